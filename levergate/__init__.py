@@ -1,0 +1,29 @@
+"""levergate: does this idea really work?
+
+Names load on first use, so that the command line starts without NumPy or pytest.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from levergate.errors import LevergateError as LevergateError
+    from levergate.stats import Absolute as Absolute
+    from levergate.stats import Ratio as Ratio
+    from levergate.stats import ScoreRange as ScoreRange
+    from levergate.stats import compare as compare
+
+_HOMES = {
+    "Absolute": "stats",
+    "LevergateError": "errors",
+    "Ratio": "stats",
+    "ScoreRange": "stats",
+    "compare": "stats",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'levergate' has no attribute {name!r}")
+    return getattr(import_module(f"levergate.{_HOMES[name]}"), name)
