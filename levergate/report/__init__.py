@@ -1,0 +1,1 @@
+"""Ledger rows, and the page and text tables that show them."""

@@ -1,0 +1,106 @@
+"""The words for verdicts and for the caveats that qualify them."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Record = Mapping[str, Any]
+"""A ledger row, or a part of one, as it is stored in JSON."""
+
+MEASURES = {
+    "peak": "the best evaluation, chosen and scored on separate data",
+    "final": "the mean of the evaluations in the last fifth of the budget",
+    "area": "the mean of the whole curve",
+}
+GATED_MEASURES = ("peak", "final")
+ARMS = ("baseline", "candidate")
+
+VERDICTS = {
+    "win": "A gain of at least the margin, with an interval above zero, on peak and on final.",
+    "split": "A win on one of peak and final, but not on the other.",
+    "harmful": "A loss of at least the margin, with an interval below zero.",
+    "null": "A gain worth having is ruled out.",
+    "inconclusive": "The evidence cannot tell yet. A gain is not ruled out.",
+    "abandoned": "Stopped early because a win looked unlikely. A gain is not ruled out.",
+    "killed": "A mechanism check failed, so no seeds were spent.",
+    "incomplete": "Not every gate ran, so there is no verdict.",
+    "error": "The experiment could not be judged.",
+}
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """A reason not to take a verdict at face value."""
+
+    label: str
+    meaning: str
+
+
+DEBUG = Caveat("debug", "The debug profile only exercises the code. This is not a finding.")
+POST_HOC = Caveat("post hoc", "The test was not fixed before these results were seen.")
+STALE = Caveat("stale", "The code has changed since this evidence was recorded.")
+UNCALIBRATED = Caveat("uncalibrated", "This interval passes false gains more often than it states.")
+FAILS_HOLM = Caveat(
+    "fails Holm", "This win does not survive Holm's correction for the number of levers tried."
+)
+
+
+def is_uncalibrated(comparison: Record) -> bool:
+    return not comparison.get("calibrated", True)
+
+
+def caveats(row: Record) -> list[Caveat]:
+    """Those that apply to `row`, gravest first."""
+    applies = {
+        DEBUG: row.get("profile") == "debug",
+        POST_HOC: row.get("post_hoc"),
+        STALE: row.get("stale"),
+        UNCALIBRATED: any(is_uncalibrated(row.get(measure) or {}) for measure in MEASURES),
+        FAILS_HOLM: row["verdict"] == "win" and row.get("survives_holm") is False,
+    }
+    return [caveat for caveat, holds in applies.items() if holds]
+
+
+def gates_outcome(row: Record) -> str | None:
+    """Whether the row's own assertions held; None where none decided anything."""
+    if row["verdict"] in ("killed", "incomplete", "error"):
+        return None
+    if row.get("profile") == "logs" and not row.get("checks"):
+        return None
+    return "passed" if row.get("passed") else "failed"
+
+
+def harmed_tasks(row: Record) -> list[str]:
+    """The tasks that the lever harms on peak or final, which an overall gain can hide."""
+    comparisons = [row[measure] for measure in GATED_MEASURES if row.get(measure)]
+    named = (task for each in comparisons if len(each["tasks"]) > 1 for task in each["harmed"])
+    return list(dict.fromkeys(named))
+
+
+def count_findings(rows: Iterable[Record]) -> dict[str, int]:
+    """Levers by verdict, in the order of `VERDICTS`. Controls and debug runs are not findings."""
+    counts = Counter(
+        row["verdict"] for row in rows if not row.get("control") and DEBUG not in caveats(row)
+    )
+    return {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]}
+
+
+def seed_counts(result: Record) -> str:
+    """`5`, or `5 v 4` (baseline first) where the arms differ."""
+    baseline, candidate = result["n_baseline"], result["n_candidate"]
+    return str(baseline) if baseline == candidate else f"{baseline} v {candidate}"
+
+
+def comparison_notes(comparison: Record) -> list[str]:
+    """Every note of a comparison once, naming the tasks that it concerns unless that is all."""
+    tasks: Record = comparison["tasks"]
+    concerned: dict[str, list[str]] = {}
+    for task, result in tasks.items():
+        for note in result["notes"]:
+            concerned.setdefault(note, []).append(task)
+    by_task = [
+        note if len(names) == len(tasks) else f"{', '.join(names)}: {note}"
+        for note, names in concerned.items()
+    ]
+    return list(dict.fromkeys([*comparison["notes"], *comparison["overall"]["notes"], *by_task]))

@@ -1,0 +1,158 @@
+"""Plain-text tables, for the terminal and for pytest's failure messages."""
+
+import textwrap
+import unicodedata
+from collections.abc import Container, Sequence
+
+from levergate.report import formats, labels
+from levergate.report.effects import relative_effect, stated_effect
+from levergate.report.labels import Record
+
+WIDTH = 100
+_GAP = "  "
+_UNJUDGED = ("killed", "incomplete", "error")
+
+
+def ledger_table(rows: Sequence[Record]) -> str:
+    """One line a lever, with its caveats beneath it; the controls follow, set apart."""
+    if not rows:
+        return "The ledger is empty."
+    header = ["lever", "verdict", "gates", "seeds", "peak gain", "final gain"]
+    ordered = sorted(rows, key=lambda row: bool(row.get("control")))
+    levers = sum(not row.get("control") for row in rows)
+    heading, rule, *lines = _table(header, [_ledger_cells(row) for row in ordered], right={3})
+    several_profiles = len({row["profile"] for row in rows}) > 1
+
+    out = [heading, rule]
+    for index, (row, line) in enumerate(zip(ordered, lines, strict=True)):
+        if index == levers:
+            out.append("controls (checks on the harness, not findings)")
+        out.append(line)
+        for remark in _ledger_remarks(row, several_profiles):
+            out += _wrap(remark, "    ")
+    out.append(rule)
+
+    counts = labels.count_findings(rows)
+    findings = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+    profile = "" if several_profiles else f" ({rows[0]['profile']} profile)"
+    out += _wrap(f"Findings{profile}: {findings or 'none'}.")
+    for caveat in dict.fromkeys(caveat for row in rows for caveat in labels.caveats(row)):
+        out += _wrap(caveat.meaning, f"{caveat.label.upper()}: ")
+    return "\n".join(out)
+
+
+def comparison_table(measure: str, comparison_json: Record, seeds: bool = True) -> str:
+    """Means, interval, margin and verdict of each task; with `seeds`, every seed's score too."""
+    tasks: Record = comparison_json["tasks"]
+    overall = comparison_json["overall"]
+    header = ["task", "seeds", "baseline", "candidate", "difference"]
+    header += [f"{formats.level(comparison_json['alpha'])} interval", "margin", "verdict"]
+    cells = [_result_cells(task, result) for task, result in tasks.items()]
+    if len(tasks) > 1:
+        cells.append(_result_cells("overall", overall))
+    heading, rule, *lines = _table(header, cells, right={1, 2, 3, 4, 5, 6})
+    if len(tasks) > 1:
+        lines.insert(-1, rule)
+
+    out = [f"{formats.one_line(measure)}: {overall['verdict'].upper()}"]
+    if labels.is_uncalibrated(comparison_json):
+        out += _wrap(labels.UNCALIBRATED.meaning, f"{labels.UNCALIBRATED.label.upper()}: ")
+    out += [heading, rule, *lines]
+    if seeds:
+        for task, result in tasks.items():
+            out += _seed_lines(task, result)
+    for note in labels.comparison_notes(comparison_json):
+        out += _wrap(note, "note: ")
+    return "\n".join(out)
+
+
+def _ledger_cells(row: Record) -> list[str]:
+    gains = []
+    for measure in labels.GATED_MEASURES:
+        if row.get(measure):
+            effect = relative_effect(row[measure]["overall"])
+            gains.append(f"{effect.difference_text} {effect.interval_text}")
+        else:
+            gains.append(formats.ABSENT)
+    outcome = labels.gates_outcome(row) or formats.ABSENT
+    return [row["name"], row["verdict"].upper(), outcome, str(row["seeds"]), *gains]
+
+
+def _ledger_remarks(row: Record, name_profile: bool) -> list[str]:
+    marks = [f"[{caveat.label.upper()}]" for caveat in labels.caveats(row)]
+    if name_profile and row["profile"] != "debug":
+        marks.append(f"{row['profile']} profile")
+    remarks = [" ".join(marks)] if marks else []
+    if harmed := labels.harmed_tasks(row):
+        remarks.append(f"harms {', '.join(harmed)}")
+    if row["verdict"] in (*_UNJUDGED, "split") and row.get("reason"):
+        remarks.append(row["reason"].strip().partition("\n")[0])
+    return remarks
+
+
+def _result_cells(name: str, result: Record) -> list[str]:
+    effect = stated_effect(result)
+    # Returns of different tasks are in different units, so their means are left out.
+    means = ["" if effect.relative else formats.score(result[arm]) for arm in labels.ARMS]
+    return [
+        name,
+        "" if effect.relative else labels.seed_counts(result),
+        *means,
+        effect.difference_text,
+        effect.interval_text,
+        effect.margin_text,
+        effect.verdict.upper(),
+    ]
+
+
+def _seed_lines(task: str, result: Record) -> list[str]:
+    scores = {arm: [formats.score(each) for each in result["scores"][arm]] for arm in labels.ARMS}
+    width = max((len(each) for written in scores.values() for each in written), default=0)
+    per_line = max(1, (WIDTH - 12) // (width + len(_GAP)))
+    lines = [f"{formats.one_line(task)}, by seed"]
+    for arm, written in scores.items():
+        for start in range(0, len(written), per_line):
+            cells = _GAP.join(each.rjust(width) for each in written[start : start + per_line])
+            lines.append(f"  {'' if start else arm:<9}  {cells}")
+        if diverged := result.get("diverged", {}).get(arm):
+            lines += _wrap(", ".join(map(str, diverged)), " " * 13 + "diverged: seed ")
+    return lines
+
+
+def _table(header: list[str], cells: list[list[str]], right: Container[int]) -> list[str]:
+    """A heading, a rule, and one entry a row. A name too long for `WIDTH` gets its own line."""
+    table = [[formats.one_line(cell) for cell in row] for row in (header, *cells)]
+    widths = [max(map(_columns, column)) for column in zip(*table, strict=True)]
+    room = WIDTH - sum(widths[1:]) - len(_GAP) * (len(widths) - 1)
+    fitting = [_columns(row[0]) for row in table if _columns(row[0]) <= room]
+    widths[0] = max([len(header[0]), *fitting])
+
+    lines = []
+    for name, *rest in table:
+        overflows = _columns(name) > widths[0]
+        padded = []
+        for index, cell in enumerate(["" if overflows else name, *rest]):
+            padding = " " * (widths[index] - _columns(cell))
+            padded.append(padding + cell if index in right else cell + padding)
+        lines.append((f"{name}\n" if overflows else "") + _GAP.join(padded).rstrip())
+    lines.insert(1, "-" * (sum(widths) + len(_GAP) * (len(widths) - 1)))
+    return lines
+
+
+def _columns(text: str) -> int:
+    """The terminal columns that `text` takes: two for a wide character, none for an accent."""
+    return sum(
+        0 if unicodedata.combining(each) else 2 if unicodedata.east_asian_width(each) in "WF" else 1
+        for each in text
+    )
+
+
+def _wrap(text: str, lead: str = "") -> list[str]:
+    return textwrap.wrap(
+        formats.one_line(text),
+        WIDTH,
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
