@@ -1,0 +1,32 @@
+"""Calibrated comparisons of two arms. Arrays in, frozen records out."""
+
+from levergate.stats.comparing import compare, compare_curves
+from levergate.stats.comparison import Comparison
+from levergate.stats.curves import Curve
+from levergate.stats.holm import holm
+from levergate.stats.interval import ALPHA
+from levergate.stats.lever import lever_p_value, lever_verdict
+from levergate.stats.looks import look_level, should_abandon
+from levergate.stats.margins import Absolute, Margin, Ratio
+from levergate.stats.proportions import Solved
+from levergate.stats.ranges import ScoreRange
+from levergate.stats.results import Result
+
+__all__ = [
+    "ALPHA",
+    "Absolute",
+    "Comparison",
+    "Curve",
+    "Margin",
+    "Ratio",
+    "Result",
+    "ScoreRange",
+    "Solved",
+    "compare",
+    "compare_curves",
+    "holm",
+    "lever_p_value",
+    "lever_verdict",
+    "look_level",
+    "should_abandon",
+]

@@ -1,0 +1,60 @@
+"""The intervals of a comparison: the costly part, which no margin changes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from levergate.errors import LevergateError
+from levergate.stats.arrays import is_finite_number
+from levergate.stats.interval import METHODS, Interval
+from levergate.stats.one_task import task_interval
+from levergate.stats.sample import ARMS, Sample
+from levergate.stats.several_tasks import overall_interval
+
+MAX_SCORES = 20_000
+
+
+class Estimates:
+    def __init__(self, samples: Sequence[Sample], alpha: float, method: str) -> None:
+        if not is_finite_number(alpha) or not 0 < alpha < 0.5:
+            raise LevergateError(f"alpha={alpha!r}: give a one-sided level such as 0.025.")
+        if method not in METHODS:
+            raise LevergateError(f"method={method!r}: choose {' or '.join(METHODS)}.")
+        for arm in ARMS:
+            if (count := sum(len(getattr(sample, arm)) for sample in samples)) > MAX_SCORES:
+                raise LevergateError(
+                    f"The {arm} has {count:,} runs over all tasks; the limit is {MAX_SCORES:,}."
+                )
+        self.samples, self.alpha, self.method = tuple(samples), float(alpha), method
+        self.by_task = self._task_intervals()
+        self._relative: dict[tuple[str, ...], Interval] = {}
+
+    def relative(self, samples: Sequence[Sample]) -> Interval:
+        """The relative gain over these tasks, whatever their order."""
+        samples = sorted(samples, key=lambda sample: sample.task)
+        tasks = tuple(sample.task for sample in samples)
+        if tasks not in self._relative:
+            self._relative[tasks] = overall_interval(
+                [sample.baseline[None] for sample in samples],
+                [sample.candidate[None] for sample in samples],
+                self.alpha,
+                self.method,
+                [sample.least_scale for sample in samples],
+            )
+        return self._relative[tasks]
+
+    def _task_intervals(self) -> dict[str, Interval]:
+        by_shape = defaultdict(list)
+        for sample in self.samples:
+            by_shape[len(sample.baseline), len(sample.candidate)].append(sample)
+        intervals: dict[str, Interval] = {}
+        for group in by_shape.values():
+            stacked = task_interval(
+                np.stack([sample.baseline for sample in group]),
+                np.stack([sample.candidate for sample in group]),
+                self.alpha,
+                self.method,
+            )
+            intervals |= {sample.task: stacked[row] for row, sample in enumerate(group)}
+        return intervals

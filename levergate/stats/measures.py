@@ -1,0 +1,103 @@
+"""From one task's curves to a score per seed: peak, final and area."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from levergate.stats.arrays import Bools, Floats
+from levergate.stats.curves import OFF_GRID, Curve
+from levergate.stats.peak import cross_fitted_peak
+from levergate.stats.schedule import common_grid, on_grid
+
+_FINAL_SHARE = 0.2
+# The best of thousands of single episodes is luck, so longer curves are averaged down to this.
+_MOST_PEAK_EVALUATIONS = 100
+
+Runs = Mapping[str, Sequence[Curve]]
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """`scores` is [run] for each arm."""
+
+    scores: Mapping[str, Floats]
+    notes: tuple[str, ...] = ()
+
+
+def measure_runs(runs: Runs, budget: float) -> dict[str, Measure]:
+    """Each arm's runs are finite, in step order and within the budget."""
+    grid = common_grid(list(runs.values()))
+    matched = runs
+    if grid is not None:
+        matched = {arm: [on_grid(run, grid) for run in own] for arm, own in runs.items()}
+    final = _mean_over(lambda run: _final_window(run, budget), runs, matched, budget)
+    lengths = [max(len(run.steps) for run in own) for own in runs.values() if own]
+    if lengths and min(lengths) == 1 < max(lengths):
+        note = "One arm has a single evaluation a run, so this is the final score."
+        peak = area = Measure(final.scores, (note,))
+    else:
+        peak = _peak(runs, matched)
+        area = _mean_over(lambda run: np.ones(len(run.steps), dtype=bool), runs, matched, budget)
+    short = _short_runs(runs, budget)
+    return {
+        name: Measure(measure.scores, (*measure.notes, *short))
+        for name, measure in {"peak": peak, "final": final, "area": area}.items()
+    }
+
+
+def plain_maxima(runs: Runs) -> Measure:
+    return Measure(_each(runs, lambda run: run.returns.mean(axis=1).max()))
+
+
+def _peak(runs: Runs, matched: Runs) -> Measure:
+    every = [run for own in matched.values() for run in own]
+    episodes = {run.returns.shape[1] for run in every}
+    longest = max((len(run.steps) for run in every), default=1)
+    window = math.ceil(longest / _MOST_PEAK_EVALUATIONS)
+    notes = []
+    if sum(len(run.steps) for run in every) < sum(len(r.steps) for o in runs.values() for r in o):
+        notes.append("Schedules differ: the peak uses the evaluations nearest to one common grid.")
+    if window > 1:
+        notes.append(f"The peak is taken over means of {window:,} consecutive evaluations.")
+    if len(episodes) > 1:
+        notes.append(f"Runs have {min(episodes)} to {max(episodes)} episodes an evaluation.")
+    scores = _each(matched, lambda run: cross_fitted_peak(run.returns, min(episodes), window))
+    return Measure(scores, tuple(notes))
+
+
+def _mean_over(
+    window: Callable[[Curve], Bools], runs: Runs, matched: Runs, budget: float
+) -> Measure:
+    """On a rising curve, the arm whose evaluations fall later would win by its schedule alone."""
+    centres = _each(runs, lambda run: run.steps[window(run)].mean()).values()
+    notes: tuple[str, ...] = ()
+    if all(map(len, centres)) and (
+        max(arm.min() for arm in centres) - min(arm.max() for arm in centres) > OFF_GRID * budget
+    ):
+        runs = matched
+        notes = ("One arm's evaluations fall later: those nearest to one common grid are used.",)
+    return Measure(_each(runs, lambda run: run.returns[window(run)].mean()), notes)
+
+
+def _final_window(run: Curve, budget: float) -> Bools:
+    """The last fifth of the budget or, for a run that never gets there, of the run."""
+    start = 1 - _FINAL_SHARE - OFF_GRID
+    end = budget if run.steps[-1] >= start * budget else run.steps[-1]
+    window: Bools = run.steps >= start * end
+    return window
+
+
+def _short_runs(runs: Runs, budget: float) -> list[str]:
+    short = [
+        f"{arm} seed {run.seed} at {run.steps[-1]:,.0f}"
+        for arm, own in runs.items()
+        for run in own
+        if len(run.steps) > 1 and run.steps[-1] < budget * (1 - _FINAL_SHARE / 2)
+    ]
+    return [f"Ends short of step {budget:,.0f}: {'; '.join(short)}."] if short else []
+
+
+def _each(runs: Runs, score: Callable[[Curve], float]) -> dict[str, Floats]:
+    return {arm: np.array([score(run) for run in own], dtype=float) for arm, own in runs.items()}

@@ -1,0 +1,69 @@
+"""Bootstrap resamples, held as how often each seed is drawn.
+
+They depend on the seed count alone. Applied to sorted scores, they make every result a function
+of the scores and not of their order or of any global random state.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import combinations_with_replacement
+from math import comb
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import factorial
+
+from levergate.stats.arrays import Floats
+
+DRAWS = 10_000
+_MAX_ENUMERATED = 20_000
+_BATCH_ELEMENTS = 250_000
+
+
+def batches(count: int, elements_each: int) -> Iterator[slice]:
+    """Slices of `range(count)` whose working arrays stay in the processor's cache."""
+    size = max(1, _BATCH_ELEMENTS // elements_each)
+    return (slice(start, start + size) for start in range(0, count, size))
+
+
+def draw_counts(seeds: int, draws: int, stream: int = 0) -> NDArray[np.uint8]:
+    """[seed, draw]. Different streams are independent."""
+    generator = np.random.default_rng([seeds, stream])
+    counts = np.empty((seeds, draws), dtype=np.uint8)
+    for batch in batches(draws, seeds):
+        width = counts[:, batch].shape[1]
+        cells = generator.integers(seeds, size=(seeds, width)) * width + np.arange(width)
+        counts[:, batch] = np.bincount(cells.ravel(), minlength=seeds * width).reshape(seeds, -1)
+    return counts
+
+
+def paired_off(baseline: Floats, candidate: Floats) -> Floats:
+    """Differences between two arms' statistics over the same draws, [..., draw].
+
+    Half a turn apart the draws are independent, and swapping the arms negates the same set.
+    """
+    return candidate - np.roll(baseline, baseline.shape[-1] // 2, axis=-1)
+
+
+def resampled_differences(baseline: Floats, candidate: Floats) -> tuple[Floats, Floats]:
+    """Bootstrapped differences of means [trial, resample] and their probabilities [resample]."""
+    m, n = baseline.shape[1], candidate.shape[1]
+    if comb(2 * m - 1, m) * comb(2 * n - 1, n) > _MAX_ENUMERATED:
+        differences = paired_off(baseline @ _drawn(m), candidate @ _drawn(n))
+        return differences, np.full(DRAWS, 1 / DRAWS)
+    (base_shares, base_odds), (shares, odds) = _enumerated(m), _enumerated(n)
+    differences = (candidate @ shares)[:, :, None] - (baseline @ base_shares)[:, None, :]
+    return differences.reshape(len(baseline), -1), np.outer(odds, base_odds).ravel()
+
+
+@lru_cache(maxsize=4)
+def _drawn(seeds: int) -> Floats:
+    return draw_counts(seeds, DRAWS) / seeds
+
+
+@lru_cache
+def _enumerated(seeds: int) -> tuple[Floats, Floats]:
+    """Every distinct resample's shares [seed, resample], and its multinomial probability."""
+    picks = np.array(list(combinations_with_replacement(range(seeds), seeds)))
+    counts = (picks == np.arange(seeds)[:, None, None]).sum(axis=2)
+    return counts / seeds, factorial(seeds) / factorial(counts).prod(axis=0) / seeds**seeds
