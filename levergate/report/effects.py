@@ -48,7 +48,7 @@ def stated_effect(result: Record) -> Effect:
 def relative_effect(result: Record) -> Effect:
     """The effect as a relative gain, or in points where a baseline of zero leaves no such thing."""
     effect = stated_effect(result)
-    scale = result.get("scale") or abs(result["baseline"] or 0)
+    scale = abs(result["baseline"])
     if effect.relative or not scale:
         return effect
     return Effect(

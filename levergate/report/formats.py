@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 ABSENT = "-"
 
@@ -70,6 +70,20 @@ def interval(low: float | None, high: float | None, write: Callable[[float], str
 def level(alpha: float) -> str:
     """The coverage of the two-sided interval whose one-sided level is `alpha`."""
     return f"{100 * (1 - 2 * alpha):.4g}%"
+
+
+def probability(value: float) -> str:
+    """A level or a p-value, to two significant figures."""
+    return f"{value:.2g}"
+
+
+def quantity(value: object) -> str:
+    """A count with its thousands marked, any other number as a score, and words as they are."""
+    if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
+        return f"{value:,.0f}"
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name} {quantity(each)}" for name, each in value.items())
+    return score(value) if value is None or isinstance(value, float) else str(value)
 
 
 def counted(count: int, noun: str) -> str:

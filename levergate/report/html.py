@@ -1,16 +1,62 @@
-"""The report: one HTML file that needs no other."""
+"""The report: one HTML file that needs no other, and no script."""
 
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
-from markupsafe import escape
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
+from levergate.report import effects, entries, formats, labels
+from levergate.report.figures import curves, forest, profile, scores
 from levergate.report.labels import Record
-from levergate.report.text import ledger_table
+
+_TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render(rows: Sequence[Record], title: str = "Gate report") -> str:
-    """The whole page for the ledger's `rows`."""
+    """The whole page for the ledger's `rows`. Write it as UTF-8."""
     return (
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
-        f"<h1>{escape(title)}</h1><pre>{escape(ledger_table(rows))}</pre></html>"
+        _environment()
+        .get_template("page.html.j2")
+        .render(
+            title=title,
+            style=Markup((_TEMPLATES / "page.css").read_text(encoding="utf-8")),
+            profiles=list(dict.fromkeys(row["profile"] for row in rows)),
+            counts=labels.count_findings(rows),
+            qualified=labels.count_findings(filter(labels.caveats, rows)),
+            failed_controls=labels.failed_controls(rows),
+            groups=entries.arrange(rows),
+        )
     )
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        finalize=_printable,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        optimized=False,  # folding constants costs more than it saves in a single rendering
+    )
+    environment.globals.update(
+        formats=formats,
+        labels=labels,
+        curves=curves,
+        forest=forest,
+        profile=profile,
+        scores=scores,
+        relative_effect=effects.relative_effect,
+        stated_effect=effects.stated_effect,
+        side_by_side=entries.side_by_side,
+    )
+    return environment
+
+
+def _printable(value: object) -> object:
+    """Applied to everything that a template writes, before it is escaped."""
+    return formats.printable(value) if type(value) is str else value

@@ -1,7 +1,7 @@
 """The words for verdicts and for the caveats that qualify them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,9 @@ Record = Mapping[str, Any]
 """A ledger row, or a part of one, as it is stored in JSON."""
 
 MEASURES = {
-    "peak": "the best evaluation, chosen and scored on separate data",
-    "final": "the mean of the evaluations in the last fifth of the budget",
-    "area": "the mean of the whole curve",
+    "peak": "The best evaluation, chosen and scored on separate data.",
+    "final": "The mean of the evaluations in the last fifth of the budget.",
+    "area": "The mean of the whole curve.",
 }
 GATED_MEASURES = ("peak", "final")
 ARMS = ("baseline", "candidate")
@@ -27,6 +27,8 @@ VERDICTS = {
     "incomplete": "Not every gate ran, so there is no verdict.",
     "error": "The experiment could not be judged.",
 }
+UNJUDGED = ("killed", "incomplete", "error")
+CONTROL = "A control has a known answer and checks the harness. It is not a finding."
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ UNCALIBRATED = Caveat("uncalibrated", "This interval passes false gains more oft
 FAILS_HOLM = Caveat(
     "fails Holm", "This win does not survive Holm's correction for the number of levers tried."
 )
+CAVEATS = (DEBUG, POST_HOC, STALE, UNCALIBRATED, FAILS_HOLM)
 
 
 def is_uncalibrated(comparison: Record) -> bool:
@@ -59,12 +62,12 @@ def caveats(row: Record) -> list[Caveat]:
         UNCALIBRATED: any(is_uncalibrated(row.get(measure) or {}) for measure in MEASURES),
         FAILS_HOLM: row["verdict"] == "win" and row.get("survives_holm") is False,
     }
-    return [caveat for caveat, holds in applies.items() if holds]
+    return [caveat for caveat in CAVEATS if applies[caveat]]
 
 
 def gates_outcome(row: Record) -> str | None:
     """Whether the row's own assertions held; None where none decided anything."""
-    if row["verdict"] in ("killed", "incomplete", "error"):
+    if row["verdict"] in UNJUDGED:
         return None
     if row.get("profile") == "logs" and not row.get("checks"):
         return None
@@ -78,12 +81,26 @@ def harmed_tasks(row: Record) -> list[str]:
     return list(dict.fromkeys(named))
 
 
+def is_finding(row: Record) -> bool:
+    return not row.get("control") and DEBUG not in caveats(row)
+
+
 def count_findings(rows: Iterable[Record]) -> dict[str, int]:
-    """Levers by verdict, in the order of `VERDICTS`. Controls and debug runs are not findings."""
-    counts = Counter(
-        row["verdict"] for row in rows if not row.get("control") and DEBUG not in caveats(row)
-    )
+    """Levers by verdict, in the order of `VERDICTS`. Controls and debug runs are left out."""
+    counts = Counter(row["verdict"] for row in rows if is_finding(row))
     return {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]}
+
+
+def failed_controls(rows: Iterable[Record]) -> list[str]:
+    """The controls that ran at a real size and did not pass, which puts every verdict in doubt."""
+    return [
+        row["name"]
+        for row in rows
+        if row.get("control")
+        and not row.get("passed")
+        and row["verdict"] != "incomplete"
+        and DEBUG not in caveats(row)
+    ]
 
 
 def seed_counts(result: Record) -> str:
@@ -92,15 +109,25 @@ def seed_counts(result: Record) -> str:
     return str(baseline) if baseline == candidate else f"{baseline} v {candidate}"
 
 
-def comparison_notes(comparison: Record) -> list[str]:
-    """Every note of a comparison once, naming the tasks that it concerns unless that is all."""
-    tasks: Record = comparison["tasks"]
+def short_reason(row: Record) -> str:
+    """The first line of the row's reason."""
+    reason: str = row.get("reason") or VERDICTS[row["verdict"]]
+    return reason.strip().partition("\n")[0]
+
+
+def merge_notes(notes: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each note once, after the tasks or measures that it concerns unless that is all of them."""
     concerned: dict[str, list[str]] = {}
-    for task, result in tasks.items():
-        for note in result["notes"]:
-            concerned.setdefault(note, []).append(task)
-    by_task = [
-        note if len(names) == len(tasks) else f"{', '.join(names)}: {note}"
+    for name, listed in notes.items():
+        for note in listed:
+            concerned.setdefault(note, []).append(name)
+    return [
+        note if len(names) == len(notes) else f"{', '.join(names)}: {note}"
         for note, names in concerned.items()
     ]
+
+
+def comparison_notes(comparison: Record) -> list[str]:
+    """The notes of a comparison, of its overall result and of its tasks."""
+    by_task = merge_notes({task: result["notes"] for task, result in comparison["tasks"].items()})
     return list(dict.fromkeys([*comparison["notes"], *comparison["overall"]["notes"], *by_task]))

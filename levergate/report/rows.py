@@ -36,14 +36,17 @@ def evidence_fields(
 
 
 def _curve_fields(curve: Curve) -> dict[str, Any]:
+    """In step order. A diverged seed may have stopped before its first evaluation."""
+    order = np.argsort(curve.steps, kind="stable")
+    episodes = np.asarray(curve.returns, dtype=float)[order]
     with np.errstate(invalid="ignore", over="ignore"):
-        means = np.mean(curve.returns, axis=1, dtype=float)
+        means = episodes.mean(axis=1) if episodes.ndim == 2 and len(episodes) else episodes.ravel()
     finite = np.isfinite(means)
     returns = means.astype(object)
     returns[~finite] = None
     return {
-        "seed": curve.seed,
-        "steps": np.asarray(curve.steps).tolist(),
+        "seed": str(curve.seed),
+        "steps": np.asarray(curve.steps)[order].tolist(),
         "returns": returns.tolist(),
         "diverged": bool(curve.diverged or not finite.all()),
     }

@@ -2,6 +2,7 @@
 
 import textwrap
 import unicodedata
+from collections import Counter
 from collections.abc import Container, Sequence
 
 from levergate.report import formats, labels
@@ -10,7 +11,7 @@ from levergate.report.labels import Record
 
 WIDTH = 100
 _GAP = "  "
-_UNJUDGED = ("killed", "incomplete", "error")
+_USUAL_MARGIN = formats.percent(0.10)
 
 
 def ledger_table(rows: Sequence[Record]) -> str:
@@ -21,21 +22,24 @@ def ledger_table(rows: Sequence[Record]) -> str:
     ordered = sorted(rows, key=lambda row: bool(row.get("control")))
     levers = sum(not row.get("control") for row in rows)
     heading, rule, *lines = _table(header, [_ledger_cells(row) for row in ordered], right={3})
-    several_profiles = len({row["profile"] for row in rows}) > 1
+    profiles = Counter(row["profile"] for row in rows)
+    usual_profile = profiles.most_common(1)[0][0]
 
     out = [heading, rule]
     for index, (row, line) in enumerate(zip(ordered, lines, strict=True)):
         if index == levers:
             out.append("controls (checks on the harness, not findings)")
         out.append(line)
-        for remark in _ledger_remarks(row, several_profiles):
+        for remark in _ledger_remarks(row, usual_profile):
             out += _wrap(remark, "    ")
     out.append(rule)
 
     counts = labels.count_findings(rows)
     findings = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
-    profile = "" if several_profiles else f" ({rows[0]['profile']} profile)"
-    out += _wrap(f"Findings{profile}: {findings or 'none'}.")
+    out += _wrap(f"Findings: {findings or 'none'}.")
+    out += _wrap(f"Profile: {usual_profile}{', except where marked' * (len(profiles) > 1)}.")
+    if failed := labels.failed_controls(rows):
+        out += _wrap(", ".join(failed), "CONTROLS NOT PASSED: ")
     for caveat in dict.fromkeys(caveat for row in rows for caveat in labels.caveats(row)):
         out += _wrap(caveat.meaning, f"{caveat.label.upper()}: ")
     return "\n".join(out)
@@ -55,14 +59,17 @@ def comparison_table(measure: str, comparison_json: Record, seeds: bool = True) 
         lines.insert(-1, rule)
 
     out = [f"{formats.one_line(measure)}: {overall['verdict'].upper()}"]
+    if needed := overall["seeds_needed"]:
+        out[0] += f" (about {needed:,} seeds for each arm and task would settle it)"
     if labels.is_uncalibrated(comparison_json):
         out += _wrap(labels.UNCALIBRATED.meaning, f"{labels.UNCALIBRATED.label.upper()}: ")
     out += [heading, rule, *lines]
-    if seeds:
-        for task, result in tasks.items():
-            out += _seed_lines(task, result)
     for note in labels.comparison_notes(comparison_json):
         out += _wrap(note, "note: ")
+    if seeds:
+        out.append("")
+        for task, result in tasks.items():
+            out += _seed_lines(task, result)
     return "\n".join(out)
 
 
@@ -78,15 +85,22 @@ def _ledger_cells(row: Record) -> list[str]:
     return [row["name"], row["verdict"].upper(), outcome, str(row["seeds"]), *gains]
 
 
-def _ledger_remarks(row: Record, name_profile: bool) -> list[str]:
+def _ledger_remarks(row: Record, usual_profile: str) -> list[str]:
     marks = [f"[{caveat.label.upper()}]" for caveat in labels.caveats(row)]
-    if name_profile and row["profile"] != "debug":
+    if row["profile"] not in (usual_profile, "debug"):
         marks.append(f"{row['profile']} profile")
     remarks = [" ".join(marks)] if marks else []
+    margins = {
+        measure: relative_effect(row[measure]["overall"]).margin_text
+        for measure in labels.GATED_MEASURES
+        if row.get(measure)
+    }
+    if set(margins.values()) - {_USUAL_MARGIN}:
+        remarks.append("margin " + ", ".join(f"{each} on {name}" for name, each in margins.items()))
     if harmed := labels.harmed_tasks(row):
         remarks.append(f"harms {', '.join(harmed)}")
-    if row["verdict"] in (*_UNJUDGED, "split") and row.get("reason"):
-        remarks.append(row["reason"].strip().partition("\n")[0])
+    if row["verdict"] in (*labels.UNJUDGED, "split"):
+        remarks.append(labels.short_reason(row))
     return remarks
 
 

@@ -1,0 +1,153 @@
+"""Ledger rows arranged as the page shows them: in groups, by task and by seed."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from levergate.report import labels
+from levergate.report.effects import Effect, relative_effect
+from levergate.report.figures.axes import Axis
+from levergate.report.figures.forest import shared_axis
+from levergate.report.labels import ARMS, Record
+
+
+@dataclass(frozen=True)
+class Seed:
+    """One run's score by measure."""
+
+    arm: str
+    name: str
+    diverged: bool
+    scores: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Task:
+    """One task's results by measure, curves by arm, and seeds."""
+
+    name: str
+    results: Mapping[str, Record]
+    curves: Mapping[str, Sequence[Record]]
+    seeds: Sequence[Seed]
+
+    @property
+    def diverged(self) -> list[str]:
+        return [f"{seed.arm} seed {seed.name}" for seed in self.seeds if seed.diverged]
+
+
+class Entry:
+    """A row, and what the page derives from it."""
+
+    def __init__(self, row: Record, anchor: str) -> None:
+        self.row = row
+        self.anchor = anchor
+        self.caveats = labels.caveats(row)
+        self.is_debug = labels.DEBUG in self.caveats
+        self.gates = labels.gates_outcome(row)
+        self.harmed = labels.harmed_tasks(row)
+        self.comparisons: dict[str, Record] = {
+            measure: row[measure] for measure in labels.MEASURES if row.get(measure)
+        }
+        self.gains: dict[str, Effect] = {
+            measure: relative_effect(comparison["overall"])
+            for measure, comparison in self.comparisons.items()
+            if measure in labels.GATED_MEASURES
+        }
+        self.summaries: dict[str, Record] = {
+            measure: comparison["summary"]
+            for measure, comparison in self.comparisons.items()
+            if comparison.get("summary")
+        }
+        self.tasks = list(self._tasks())
+        by_measure = {
+            measure: labels.comparison_notes(comparison)
+            for measure, comparison in self.comparisons.items()
+        }
+        self.notes = list(
+            dict.fromkeys([*(row.get("notes") or ()), *labels.merge_notes(by_measure)])
+        )
+
+    def task_axis(self) -> Axis:
+        """The axis that all of this row's intervals share."""
+        return shared_axis(
+            relative_effect(result)
+            for comparison in self.comparisons.values()
+            for result in (*comparison["tasks"].values(), comparison["overall"])
+        )
+
+    def _tasks(self) -> Iterator[Task]:
+        curves: Record = self.row.get("curves") or {}
+        judged = (task for comparison in self.comparisons.values() for task in comparison["tasks"])
+        for name in dict.fromkeys([*judged, *curves]):
+            results = {
+                measure: comparison["tasks"][name]
+                for measure, comparison in self.comparisons.items()
+                if name in comparison["tasks"]
+            }
+            arms = curves.get(name, {})
+            seeds = [seed for arm in ARMS for seed in _seeds(arm, results, arms.get(arm, ()))]
+            yield Task(name, results, arms, seeds)
+
+
+@dataclass(frozen=True)
+class Group:
+    """One table of the ledger. Each has its own axis: a control's gain can dwarf any lever's."""
+
+    anchor: str
+    title: str
+    remark: str
+    entries: Sequence[Entry]
+
+    def names_profiles(self) -> bool:
+        return len({entry.row["profile"] for entry in self.entries}) > 1
+
+    def axis(self) -> Axis:
+        return shared_axis(gain for entry in self.entries for gain in entry.gains.values())
+
+
+def arrange(rows: Sequence[Record]) -> list[Group]:
+    """The groups that have rows, each with its wins first."""
+    order = list(labels.VERDICTS)
+    entries = sorted(map(Entry, rows, _anchors(rows)), key=lambda e: order.index(e.row["verdict"]))
+    controls = [entry for entry in entries if entry.row.get("control")]
+    debug = [entry for entry in entries if entry.is_debug and not entry.row.get("control")]
+    levers = [entry for entry in entries if labels.is_finding(entry.row)]
+    groups = [
+        Group("levers", "Levers", "", levers),
+        Group("debug", "Debug runs", labels.DEBUG.meaning, debug),
+        Group("controls", "Controls", labels.CONTROL, controls),
+    ]
+    return [group for group in groups if group.entries]
+
+
+def side_by_side(tasks: Record) -> dict[str, dict[str, list[Any]]]:
+    """{task: {arm: {name: value}}} as {task: {name: [baseline, candidate]}}, less empty tasks."""
+    table = {}
+    for task, arms in tasks.items():
+        columns = [arms.get(arm) or {} for arm in ARMS]
+        lines = {
+            name: [column.get(name) for column in columns] for each in columns for name in each
+        }
+        if lines:
+            table[task] = lines
+    return table
+
+
+def _seeds(arm: str, results: Mapping[str, Record], curves: Sequence[Record]) -> Iterator[Seed]:
+    """Scores and curves are in the same order; without curves, a seed is known by its place."""
+    floored = {seed for result in results.values() for seed in result["diverged"][arm]}
+    by_seed = zip(*(result["scores"][arm] for result in results.values()), strict=True)
+    for index, scores in enumerate(by_seed):
+        name = str(curves[index]["seed"] if curves else index)
+        yield Seed(arm, name, name in floored, dict(zip(results, scores, strict=True)))
+
+
+def _anchors(rows: Sequence[Record]) -> Iterator[str]:
+    """Fragments made from names, so that a link to a lever outlasts changes to the other rows."""
+    seen: Counter[str] = Counter()
+    for row in rows:
+        anchor = re.sub(r"\W+", "-", f"{row['name']}-{row['profile']}", flags=re.ASCII)
+        seen[anchor] += 1
+        yield anchor if seen[anchor] == 1 else f"{anchor}.{seen[anchor]}"

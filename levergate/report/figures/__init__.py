@@ -1,0 +1,1 @@
+"""The page's figures, as inline SVG that the style sheet colours."""
