@@ -1,0 +1,3 @@
+from levergate.cli import main
+
+raise SystemExit(main())

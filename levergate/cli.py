@@ -1,0 +1,352 @@
+"""The `levergate` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import argparse
+import io
+import json
+import math
+import os
+import shlex
+import sys
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from levergate.errors import LevergateError
+
+if TYPE_CHECKING:
+    from levergate.logs import LoadedArms, Logs
+    from levergate.stats import Margin, ScoreRange
+
+BAD_INPUT = 2
+ARMS = ("baseline", "candidate")
+_TASKS_SHOWN_BY_SEED = 5
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Return 0 on any verdict and 2 on bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        args = _parser().parse_args(argv)
+        args.run(args)
+        sys.stdout.flush()
+    except LevergateError as error:
+        print(f"levergate: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except BrokenPipeError:
+        # The reader, such as `head`, has gone. Python would fail again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise LevergateError(f"{message}. See `{self.prog} --help`.")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from importlib.metadata import version
+
+        print(f"levergate {version('levergate')}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="levergate", description="Does this idea really work?")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    compare = commands.add_parser(
+        "compare",
+        help="judge finished runs from their logs",
+        usage="%(prog)s BASELINE CANDIDATE [options]",
+        description="Judge finished runs from their logs. Exits 0 on any verdict, 2 on bad input.",
+        epilog="example: levergate compare 'runs/{task}/vanilla' 'runs/{task}/ours'",
+        allow_abbrev=False,
+    )
+    compare.set_defaults(run=_compare)
+    for arm in ARMS:
+        compare.add_argument(
+            arm, metavar=arm.upper(), help="a file, a folder, or a pattern with {task}, {seed} or *"
+        )
+    _add_reading_flags(compare)
+    _add_judging_flags(compare)
+
+    init = commands.add_parser(
+        "init", help="start a campaign", description="Start a campaign of levers and gates."
+    )
+    init.set_defaults(run=_init)
+    init.add_argument("directory", metavar="DIR", type=Path, help="where to write it")
+    return parser
+
+
+def _add_reading_flags(compare: argparse.ArgumentParser) -> None:
+    group = compare.add_argument_group(
+        "reading", "For one arm alone, write --baseline-where, --candidate-column and so on."
+    )
+    flags: dict[str, dict[str, Any]] = {
+        "where": {
+            "metavar": "COLUMN=VALUE",
+            "type": _condition,
+            "action": "append",
+            "help": "keep these rows, such as eval_type=mppi; * matches any text; repeatable",
+        },
+        "column": {"metavar": "NAME", "help": "the column, key or tag of the score"},
+        "step-column": {"metavar": "NAME", "help": "the column of the step"},
+        "seed-column": {"metavar": "NAME", "help": "the column that tells a file's runs apart"},
+        "step-scale": {
+            "metavar": "N",
+            "type": _finite,
+            "help": "multiply steps by N, such as an action repeat",
+        },
+        "attempt": {
+            "choices": ("first", "last", "longest", "resumed"),
+            "help": "what to keep of a seed that was run more than once",
+        },
+        "decimal": {
+            "choices": ("point", "comma"),
+            "help": "the decimal mark, where 1,234 could be read both ways",
+        },
+    }
+    for flag, options in flags.items():
+        group.add_argument(f"--{flag}", **options)
+        for arm in ARMS:
+            group.add_argument(f"--{arm}-{flag}", **options).help = argparse.SUPPRESS
+    compare.set_defaults(reading=[flag.replace("-", "_") for flag in flags])
+
+    group = compare.add_argument_group("runs")
+    group.add_argument("--task", metavar="NAME", action="append", help="only this task; repeatable")
+    group.add_argument(
+        "--budget", metavar="STEP", type=_steps, help="judge at this step, such as 500000 or 500k"
+    )
+    group.add_argument(
+        "--keep-short-runs",
+        action="store_true",
+        help="keep runs whole instead of cutting a task's runs to its shortest",
+    )
+    group.add_argument(
+        "--average-repeats",
+        action="store_true",
+        help="take scores that share a step as episodes of one evaluation",
+    )
+
+
+def _add_judging_flags(compare: argparse.ArgumentParser) -> None:
+    group = compare.add_argument_group("judging")
+    group.add_argument(
+        "--margin",
+        metavar="GAIN",
+        help="the least gain worth having: 10%% or 0.1 (default), 1.5x, or 50pts of score",
+    )
+    group.add_argument(
+        "--method",
+        choices=("guarded", "percentile"),
+        default="guarded",
+        help="percentile reproduces published intervals, and is uncalibrated",
+    )
+    low = group.add_mutually_exclusive_group()
+    low.add_argument("--floor", metavar="LOW", type=_finite, help="the score of a diverged seed")
+    low.add_argument(
+        "--range",
+        metavar=("LOW", "HIGH"),
+        nargs=2,
+        type=_finite,
+        help="the scores that are possible; LOW is the floor",
+    )
+    group.add_argument(
+        "--task-range",
+        metavar=("TASK", "LOW", "HIGH"),
+        nargs=3,
+        action="append",
+        default=[],
+        help="the range of one task; repeatable",
+    )
+
+    group = compare.add_argument_group("output")
+    group.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    group.add_argument("--html", metavar="FILE", type=Path, help="also write the report page")
+
+
+def _condition(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals or not name.strip():
+        raise argparse.ArgumentTypeError(f"{text!r} is not COLUMN=VALUE")
+    return name.strip(), value
+
+
+def _finite(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a finite number")
+    return value
+
+
+def _steps(text: str) -> int:
+    power = {"k": "e3", "m": "e6"}.get(text[-1:].lower())
+    try:
+        if (steps := _finite(text[:-1] + power if power else text)) >= 1 and steps.is_integer():
+            return int(steps)
+    except argparse.ArgumentTypeError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of steps, such as 500000 or 500k")
+
+
+def _margin(text: str) -> "Margin":
+    from levergate.stats import Absolute, Ratio
+
+    try:
+        if text.endswith("pts"):
+            return Absolute(_finite(text.removesuffix("pts")))
+        if text.endswith("x"):
+            return Ratio(_finite(text.removesuffix("x")))
+        if text.endswith("%"):
+            return _finite(text.removesuffix("%")) / 100
+        # A bare 50 may mean points or per cent, and as a share it would turn any gain into a null.
+        if (share := _finite(text)) < 1:
+            return share
+    except argparse.ArgumentTypeError:
+        pass
+    raise LevergateError(f"--margin {text}: write 10% or 0.1, a ratio as 1.5x, or points as 50pts.")
+
+
+def _logs(args: argparse.Namespace, arm: str) -> "Logs":
+    from levergate.logs import Logs
+
+    options = {}
+    for name in args.reading:
+        own = getattr(args, f"{arm}_{name}")
+        options[name] = getattr(args, name) if own is None else own
+    options["where"] = {}
+    for conditions in (args.where or [], getattr(args, f"{arm}_where") or []):
+        if len(dict(conditions)) < len(conditions):
+            raise LevergateError("--where names one column twice. To match several values, use *.")
+        options["where"].update(conditions)
+    return Logs(
+        getattr(args, arm),
+        budget=args.budget,
+        keep_short_runs=args.keep_short_runs,
+        average_repeats=args.average_repeats,
+        **options,
+    )
+
+
+def _ranges(args: argparse.Namespace, loaded: "LoadedArms") -> "dict[str, ScoreRange]":
+    from levergate.stats import ScoreRange
+
+    ranges = {}
+    if args.range or args.floor is not None:
+        ranges = dict.fromkeys(loaded.budgets, ScoreRange(*(args.range or [args.floor])))
+    for task, *bounds in args.task_range:
+        if task not in loaded.budgets:
+            raise LevergateError(
+                f"--task-range: no task {task!r}. The tasks are {', '.join(loaded.budgets)}."
+            )
+        try:
+            ranges[task] = ScoreRange(*map(_finite, bounds))
+        except argparse.ArgumentTypeError as error:
+            raise LevergateError(f"--task-range: {error}.") from None
+    for task, seeds in loaded.diverged.items():
+        if task not in ranges:
+            raise LevergateError(
+                f"{seeds[0]} diverged: its score is not finite. Dropping it would favour its arm, "
+                "so give the task's lowest score with --floor LOW or --range LOW HIGH."
+            )
+    return ranges
+
+
+def _compare(args: argparse.Namespace) -> None:
+    from levergate.logs import load_arms
+    from levergate.report.rows import evidence_fields
+    from levergate.stats import compare_curves
+
+    margin = _margin(args.margin or "10%")
+    arms = {arm: _logs(args, arm) for arm in ARMS}
+    tasks = list(dict.fromkeys(args.task)) if args.task else None
+    loaded = load_arms(*arms.values(), root=Path(), tasks=tasks)
+    comparisons = compare_curves(
+        loaded.baseline,
+        loaded.candidate,
+        budgets=loaded.budgets,
+        margin=margin,
+        method=args.method,
+        ranges=_ranges(args, loaded) or None,
+    )
+    evidence = evidence_fields(comparisons, loaded.baseline, loaded.candidate)
+    labels = {
+        arm: " ".join([logs.pattern, *(f"{name}={value}" for name, value in logs.where.items())])
+        for arm, logs in arms.items()
+    }
+    row = {
+        "name": Path(args.candidate).name or args.candidate,
+        "profile": "logs",
+        "passed": evidence["verdict"] == "win",
+        "post_hoc": True,
+        "recorded": False,
+        "arms": labels,
+        "budgets": loaded.budgets,
+        "notes": [
+            *loaded.notes,
+            "Only the steps and the evaluation schedule of logs can be matched, not their compute.",
+        ],
+        **evidence,
+    }
+    if args.html:
+        _write_page(args.html, row)
+    if args.json:
+        del row["curves"]
+        print(json.dumps(row, indent=2, allow_nan=False))
+    else:
+        print(_summary(row))
+
+
+def _summary(row: dict[str, Any]) -> str:
+    from levergate.report.text import WIDTH, comparison_table
+
+    def wrap(text: str, lead: str) -> str:
+        return textwrap.fill(
+            text,
+            WIDTH,
+            initial_indent=lead,
+            subsequent_indent=" " * len(lead),
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+
+    by_seed = len(row["budgets"]) <= _TASKS_SHOWN_BY_SEED
+    return "\n\n".join(
+        [
+            "\n".join(f"{arm:<9}  {label}" for arm, label in row["arms"].items()),
+            *(comparison_table(measure, row[measure], by_seed) for measure in ("peak", "final")),
+            "\n".join(wrap(note, "note: ") for note in row["notes"]),
+            wrap(row["reason"], f"{row['verdict'].upper()} (post hoc): "),
+        ]
+    )
+
+
+def _write_page(path: Path, row: dict[str, Any]) -> None:
+    from levergate.report.html import render
+
+    page = render([row], title=f"{row['arms']['candidate']} against {row['arms']['baseline']}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(page, encoding="utf-8", errors="backslashreplace")
+    except OSError as error:
+        raise LevergateError(f"--html {path}: {error.strerror}.") from None
+
+
+def _init(args: argparse.Namespace) -> None:
+    from levergate.scaffold import init_campaign
+
+    try:
+        written = init_campaign(args.directory)
+    except OSError as error:
+        raise LevergateError(f"{error.filename or args.directory}: {error.strerror}.") from None
+    for path in written:
+        print(f"wrote {path}")
+    enter = "" if args.directory == Path() else f"cd {shlex.quote(str(args.directory))} && "
+    print(f"\nNext: {enter}pytest gates/")
