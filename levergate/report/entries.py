@@ -69,6 +69,18 @@ class Entry:
             dict.fromkeys([*(row.get("notes") or ()), *labels.merge_notes(by_measure)])
         )
 
+    @property
+    def standing(self) -> str:
+        """The CSS class that mutes results which must not be read as findings."""
+        if self.is_debug:
+            return "debug"
+        return "unfinished" if self.row["verdict"] in labels.UNJUDGED else "judged"
+
+    @property
+    def is_ragged(self) -> bool:
+        """Whether some arm or task has more seeds than the row's count."""
+        return any(len(task.seeds) > len(ARMS) * self.row["seeds"] for task in self.tasks)
+
     def task_axis(self) -> Axis:
         """The axis that all of this row's intervals share."""
         return shared_axis(

@@ -72,9 +72,9 @@ def level(alpha: float) -> str:
     return f"{100 * (1 - 2 * alpha):.4g}%"
 
 
-def probability(value: float) -> str:
-    """A level or a p-value, to two significant figures."""
-    return f"{value:.2g}"
+def p_value(value: float) -> str:
+    """A bootstrap cannot resolve less than one in ten thousand, so smaller values are bounds."""
+    return "p < 0.0001" if value < 1e-4 else f"p = {value:.2g}"
 
 
 def quantity(value: object) -> str:

@@ -59,4 +59,5 @@ def _environment() -> Environment:
 
 def _printable(value: object) -> object:
     """Applied to everything that a template writes, before it is escaped."""
-    return formats.printable(value) if type(value) is str else value
+    is_text = isinstance(value, str) and not isinstance(value, Markup)
+    return formats.printable(str(value)) if is_text else value

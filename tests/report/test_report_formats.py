@@ -55,3 +55,7 @@ def test_quantities_are_counts_scores_or_words():
     values = [100_000, 2e6, 31.54, None, "MPPI", {"samples": 1024, "horizon": 3}]
     written = ["100,000", "2,000,000", "31.5", "-", "MPPI", "samples 1,024, horizon 3"]
     assert [formats.quantity(value) for value in values] == written
+
+
+def test_a_p_value_is_never_written_as_zero():
+    assert [formats.p_value(value) for value in (0.0, 0.01234)] == ["p < 0.0001", "p = 0.012"]

@@ -92,3 +92,16 @@ def test_no_control_code_reaches_the_page(row_saying):
     page = render([row_saying("a\x1b[31m\x00\x07\udce9b")], title="\x1b[1mbold")
     assert not re.search("[\x00-\x09\x0b-\x1f]", page)
     assert b"<title>bold</title>" in page.encode()
+
+
+def test_an_incomplete_lever_with_winning_evidence_is_not_a_win(arm, row):
+    page = render([row("lever", arm(400), arm(500), verdict="incomplete")])
+    overview = words(page.partition('<details class="glossary">')[0])
+    assert "1 incomplete" in overview
+    assert not re.search(r"\b(win|passed)\b", overview)
+    assert "seen so far" in page
+
+
+def test_unequal_seed_counts_are_not_presented_as_equal(arm, row):
+    assert "At least 4 seeds" in words(render([row("lever", arm(400), arm(500, seeds=4))]))
+    assert "At least" not in render([row("lever", arm(400), arm(500))])

@@ -25,7 +25,7 @@ def shared_axis(effects: Iterable[Effect]) -> Axis:
     reach = max(1.0, 3 * median(map(abs, values or [0])))
     held = [max(-reach, min(reach, value)) for value in values]
     margin = median([effect.margin for effect in relative] or [0.1])
-    return Axis.covering([0, -min(margin, reach), *held], 2, 98, padding=0.06)
+    return Axis.covering([0, -min(margin, reach), *held], 4, 94, padding=0.06)
 
 
 def ruler(axis: Axis) -> Markup:
