@@ -329,8 +329,11 @@ def _summary(row: dict[str, Any]) -> str:
 
 
 def _write_page(path: Path, row: dict[str, Any]) -> None:
+    from levergate.logs.formats import LOG_KINDS, kind
     from levergate.report.html import render
 
+    if kind(path) in LOG_KINDS and path.exists():
+        raise LevergateError(f"--html {path} would overwrite what may be a log. Name a .html file.")
     page = render([row], title=f"{row['arms']['candidate']} against {row['arms']['baseline']}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,13 +1,13 @@
 """From two `Logs` to matched curves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from levergate.errors import LevergateError
 from levergate.logs.attempts import one_run_a_seed
 from levergate.logs.budget import cut_to_budget
-from levergate.logs.discovery import find_files
+from levergate.logs.discovery import Found, find_files
 from levergate.logs.identity import identify
 from levergate.logs.matching import Arm, check_arm, check_pair, pair_tasks
 from levergate.logs.notes import Notes, listing
@@ -45,7 +45,10 @@ def load_arms(
     asked = next(iter(budgets), None)
     keep_short_runs = baseline.keep_short_runs or candidate.keep_short_runs
     notes = Notes()
-    arms = [_read_arm(logs, root, tasks or None, notes) for logs in (baseline, candidate)]
+    arms = [
+        _read_arm(find_files(logs.pattern, root, tasks or None, notes), logs, notes)
+        for logs in (baseline, candidate)
+    ]
     loaded = LoadedArms({}, {}, {}, [])
     for task, (before, after) in pair_tasks(arms[0], arms[1], tasks or None, notes).items():
         pair = _seeds(before, baseline, notes), _seeds(after, candidate, notes)
@@ -64,7 +67,8 @@ def load_arms(
 def load_run(logs: Logs, *, root: Path, seed: str) -> tuple[Curve, list[str]]:
     """Read the one run that a trainer left in a folder, whole, with the reader's notes."""
     notes = Notes()
-    arm = _read_arm(logs, root, None, notes)
+    files = [replace(found, seed=seed) for found in find_files(logs.pattern, root, None, notes)]
+    arm = _read_arm(files, logs, notes)
     runs = [run for each in arm.values() for run in _seeds(each, logs, notes)]
     if len(runs) > 1:
         raise LevergateError(
@@ -73,12 +77,11 @@ def load_run(logs: Logs, *, root: Path, seed: str) -> tuple[Curve, list[str]]:
     return _curve(runs[0], seed), notes.lines()
 
 
-def _read_arm(logs: Logs, root: Path, tasks: Sequence[str] | None, notes: Notes) -> Arm:
-    files = find_files(logs.pattern, root, frozenset(tasks) if tasks else None, notes)
+def _read_arm(files: list[Found], logs: Logs, notes: Notes) -> Arm:
     arm = identify(read_logs(files, logs, notes), notes)
     if not arm:
         conditions = " and ".join(f"{name}={value}" for name, value in logs.where.items())
-        raise LevergateError(f"{root / logs.pattern}: no row has {conditions}.")
+        raise LevergateError(f"{logs.pattern}: no row has {conditions}.")
     return arm
 
 

@@ -55,7 +55,8 @@ def read_delimited(path: Path, text: str, logs: Logs, notes: Notes) -> Table:
 
 
 def is_monitor(names: Sequence[str]) -> bool:
-    return all(columns.find(names, name) for name in MONITOR_COLUMNS)
+    has_all = all(columns.find(names, name) for name in MONITOR_COLUMNS)
+    return has_all and not any(map(columns.is_step, names))
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -76,6 +77,8 @@ def _find_header(path: Path, lines: list[str], logs: Logs) -> _Header:
     for separators in (",;\t|", " "):
         best, most = None, (0, False)
         for index, line in early:
+            if best and most >= (2, True) and any(map(columns.is_score, best.names)):
+                break
             if not re.search(r"[^\W\d]", line):
                 continue
             for separator in separators:
@@ -130,9 +133,13 @@ def _rows(
         skipinitialspace=True,
     )
     first_name = header.names[0]
+    line = header.line
     try:
         for row in reader:
-            line = header.line + reader.line_num
+            start, line = line + 1, header.line + reader.line_num
+            # A quoted cell may span lines, but one that holds a row's separators has swallowed it.
+            if start < line and any(cell.count(header.separator) >= needed - 1 for cell in row):
+                raise LevergateError(f"{path}:{start}: a quote is never closed.")
             first = row[0].strip() if row else ""
             if not first.isdigit():
                 if not "".join(row).strip(" \t\xa0,;"):
@@ -149,9 +156,9 @@ def _rows(
                     else "Does a number hold an unquoted comma?"
                 )
                 raise LevergateError(
-                    f"{path}:{line}: {len(row)} of the header's {needed} columns in "
-                    f"{quoted(lines[line - 1])}. {cause}"
+                    f"{path}:{line}: {len(row)} cells in {quoted(lines[line - 1])}, but the header "
+                    f"has {needed}. {cause}"
                 )
             yield line, row
     except csv.Error as error:
-        raise LevergateError(f"{path}:{header.line + reader.line_num}: {error}.") from None
+        raise LevergateError(f"{path}:{line + 1}: {error}. Is a quote never closed?") from None

@@ -40,7 +40,7 @@ def _folded(cells: Sequence[Any]) -> list[str]:
 
 def select_rows(table: Table, score: str, logs: Logs, notes: Notes) -> Groups:
     scores = table.column(score)
-    groups = _group(table, scores, logs)
+    groups = _group(table, scores, notes, logs)
     if evaluator := columns.find(table.names, *columns.EVALUATORS):
         groups = _without_restart_markers(table, groups, _folded(table.column(evaluator)), notes)
     # The evaluator comes last: a run that the other filters keep must have its rows.
@@ -69,7 +69,7 @@ def single_labels(table: Table, rows: Sequence[int], score: str) -> dict[str, st
     return found
 
 
-def _group(table: Table, scores: Sequence[Any], logs: Logs) -> Groups:
+def _group(table: Table, scores: Sequence[Any], notes: Notes, logs: Logs) -> Groups:
     seed_name = (
         named_column(table.path, table.names, logs.seed_column, "--seed-column", LevergateError)
         if logs.seed_column
@@ -90,24 +90,23 @@ def _group(table: Table, scores: Sequence[Any], logs: Logs) -> Groups:
     if len(groups) > limits.RUNS:
         raise LevergateError(f"{table.path}: more than the limit of {limits.RUNS:,} runs.")
     # A first record of settings names the task and seed for the records after it.
-    scored = [g for g, rows in groups.items() if any(scores[row] is not ABSENT for row in rows)]
-    if scored == [("", "")] and len(groups) == 2:
+    scored = {g for g, rows in groups.items() if any(scores[row] is not ABSENT for row in rows)}
+    if scored == {("", "")} and len(groups) == 2:
         return {next(g for g in groups if g != ("", "")): list(range(len(scores)))}
-    for group, rows in list(groups.items()):
-        for name, value in zip((task_name, seed_name), group, strict=True):
-            if name and not value and group in groups:
-                if group in scored:
-                    raise LevergateError(f"{table.locate(rows[0])}: {name} is empty. Fill it in.")
-                del groups[group]
+    for (task, seed), rows in list(groups.items()):
+        missing = task_name if task_name and not task else None if seed else seed_name
+        if missing and (task, seed) in scored:
+            raise LevergateError(f"{table.locate(rows[0])}: {missing} is empty. Fill it in.")
+        if missing:
+            notes.count("Records of no run, not read", len(rows), table.locate(rows[0]))
+            del groups[task, seed]
     return groups
 
 
 def _run_name(table: Table, group: tuple[str, str]) -> str:
     task, seed = group
-    return (
-        f"{task} {f'seed {seed} ' if seed else ''}{'in ' if task or seed else ''}".lstrip()
-        + str(table.path)
-    )
+    run = " ".join(filter(None, (task, seed and f"seed {seed}")))
+    return f"{run} in {table.path}" if run else str(table.path)
 
 
 def _without_restart_markers(

@@ -18,7 +18,7 @@ def identify(read: list[tuple[Log, list[Run]]], notes: Notes) -> dict[str, list[
     for log, runs in read:
         tasks, seeds = {run.task for run in runs}, {run.seed for run in runs}
         for run in runs:
-            if run.listed and (log.seed or log.naming.numbered):
+            if run.listed and log.seed:
                 raise LevergateError(
                     f"{run.place(0)}: its path names one seed, but it has several scores and no "
                     "step column. Add one, or pick it with --step-column NAME."
@@ -44,6 +44,9 @@ def identify(read: list[tuple[Log, list[Run]]], notes: Notes) -> dict[str, list[
         notes.add(f"Tasks were told apart by their names: {listing(inferred.values())}")
     elif len(set(unnumbered)) > 1:
         notes.add(f"Each of these was taken as one seed: {listing(dict.fromkeys(unnumbered))}")
+    elif len(groups := {group for run, group in named if not run.task}) > 1:
+        names = sorted("/".join(group) for group in groups if group)
+        notes.add(f"Runs under different names were taken as seeds of one task: {listing(names)}")
     by_task: dict[str, list[Run]] = defaultdict(list)
     for run, group in named:
         by_task[inferred.get(group, run.task)].append(run)

@@ -21,12 +21,14 @@ _GENERIC = (
 
 @dataclass(frozen=True)
 class Naming:
-    """Attributes:
-    seed: The seed, if the path states one.
-    run: What to call the run otherwise.
-    numbered: The run's name ends in a number, as in `PPO_2`.
-    group: The rest of the path, which may be a task.
-    phase: "evaluation" or "training", from names such as `eval.csv` and `train/`.
+    """A path, taken apart.
+
+    Attributes:
+        seed: The seed, if the path states one.
+        run: What to call the run otherwise.
+        numbered: The run's name ends in a number, as in `PPO_2`.
+        group: The rest of the path, which may be a task.
+        phase: "evaluation" or "training", from names such as `eval.csv` and `train/`.
     """
 
     seed: str

@@ -19,7 +19,7 @@ def quoted(value: object) -> str:
 class Notes:
     def __init__(self) -> None:
         self._places: dict[str, dict[str, None]] = {}
-        self._counts: dict[str, tuple[int, str]] = {}
+        self._counts: dict[str, dict[str, int]] = {}
 
     def add(self, fact: str, place: str | None = None) -> None:
         """Record a fact once, with every place where it holds."""
@@ -29,8 +29,8 @@ class Notes:
 
     def count(self, what: str, number: int, first: str) -> None:
         """Record things that were left out as a total, with the place of the first."""
-        total, first = self._counts.get(what, (0, first))
-        self._counts[what] = (total + number, first)
+        # Keyed by place, because both arms may read the same file.
+        self._counts.setdefault(what, {})[first] = number
 
     def lines(self) -> list[str]:
         facts = [
@@ -38,5 +38,6 @@ class Notes:
             for fact, places in self._places.items()
         ]
         return facts + [
-            f"{what}: {total:,} (first: {first})." for what, (total, first) in self._counts.items()
+            f"{what}: {sum(counts.values()):,} (first: {next(iter(counts))})."
+            for what, counts in self._counts.items()
         ]

@@ -120,13 +120,13 @@ def _bundle(files: list[Found]) -> list[Log]:
         member = stem(name) if joined else name
         together[found.path.parent, member, found.task, found.seed].append(found)
     # A file name that recurs in run folders, such as `curve.csv`, names the log and not the run.
-    folders = Counter(member for _, member, _, _ in together)
+    folders = Counter((member, task) for _, member, task, _ in together)
     bundles = []
-    for (_, member, _, _), members in together.items():
+    for (_, member, task, _), members in together.items():
         first = members[0]
-        parts = [*first.parts[:-1], stem(first.parts[-1])]
+        parts = [*first.names[:-1], stem(first.names[-1])]
         own = read_names(parts[-1:])
-        if folders[member] > 1 and own.run and not (own.seed or own.numbered):
+        if folders[member, task] > 1 and own.run and not (own.seed or own.numbered):
             above = read_names(parts[:-1])
             if above.seed or above.numbered:
                 parts.pop()

@@ -33,7 +33,7 @@ def read_evaluations(path: Path) -> Table:
                     f"{path}: has the arrays {listing(members)}, not the timesteps and results of "
                     "an evaluations.npz."
                 )
-            names = [name for name in ("timesteps", "results", "successes") if name in members]
+            names = [name for name in members if name in ("timesteps", "results", "successes")]
             check_size(path, sum(members[name].file_size for name in names), limits.TEXT_BYTES)
             arrays: dict[str, NDArray[Any]] = {}
             for name in names:
@@ -107,9 +107,7 @@ def merge_monitors(monitors: Sequence[tuple[Table, float | None]], logs: Logs) -
     extra = {
         name
         for name in monitors[0][0].names
-        if name.lower() not in MONITOR_COLUMNS
-        and all(name in table.names for table, _ in monitors)
-        and not columns.is_step(name)
+        if name.lower() not in MONITOR_COLUMNS and all(name in table.names for table, _ in monitors)
     }
     for name in sorted(extra):
         joined = [cell for table, _ in monitors for cell in table.column(name)]
