@@ -16,6 +16,7 @@ from levergate.stats.estimates import Estimates
 from levergate.stats.interval import ALPHA
 from levergate.stats.margins import Margin
 from levergate.stats.measures import Measure, measure_runs, plain_maxima
+from levergate.stats.methods import DEFAULT_METHOD
 from levergate.stats.ranges import ScoreRange
 from levergate.stats.sample import ARMS, Sample, check_seed_count, floored_sample
 
@@ -31,7 +32,7 @@ def compare(
     *,
     margin: Margin = 0.10,
     alpha: float = ALPHA,
-    method: str = "guarded",
+    method: str = DEFAULT_METHOD,
     ranges: Ranges = None,
 ) -> Comparison:
     """Compare one score per seed, or {task: scores}. NaN or infinity marks a diverged seed."""
@@ -57,7 +58,7 @@ def compare_curves(
     budgets: Mapping[str, int],
     margin: Margin = 0.10,
     alpha: float = ALPHA,
-    method: str = "guarded",
+    method: str = DEFAULT_METHOD,
     ranges: Ranges = None,
 ) -> dict[str, Comparison]:
     """Compare {task: curves} on "peak", "final" and "area", up to each task's step budget."""

@@ -7,7 +7,8 @@ import numpy as np
 
 from levergate.errors import LevergateError
 from levergate.stats.arrays import is_finite_number
-from levergate.stats.interval import METHODS, Interval
+from levergate.stats.interval import Interval
+from levergate.stats.methods import METHODS
 from levergate.stats.one_task import task_interval
 from levergate.stats.sample import ARMS, Sample
 from levergate.stats.several_tasks import overall_interval

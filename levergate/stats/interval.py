@@ -11,7 +11,6 @@ from levergate.stats.arrays import ROUNDING, Bools, Floats
 
 ALPHA = 0.025
 MIN_SEEDS = 3
-METHODS = ("guarded", "percentile")
 
 
 @dataclass(frozen=True, eq=False)

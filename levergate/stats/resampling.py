@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import factorial
 
-from levergate.stats.arrays import Floats
+from levergate.stats.arrays import ROUNDING, Floats
 
 DRAWS = 10_000
 _MAX_ENUMERATED = 20_000
-_BATCH_ELEMENTS = 250_000
+_BATCH_ELEMENTS = 120_000
 
 
 def batches(count: int, elements_each: int) -> Iterator[slice]:
@@ -37,12 +37,28 @@ def draw_counts(seeds: int, draws: int, stream: int = 0) -> NDArray[np.uint8]:
     return counts
 
 
-def paired_off(baseline: Floats, candidate: Floats) -> Floats:
-    """Differences between two arms' statistics over the same draws, [..., draw].
+def paired_off(baseline: Floats, candidate: Floats, partners: int = 1) -> Floats:
+    """Differences between two arms' statistics over the same draws, [trial, draw] each.
 
-    Half a turn apart the draws are independent, and swapping the arms negates the same set.
+    A draw meets others evenly spaced round the circle. They are independent of it, and swapping
+    the arms negates the same set of differences.
     """
-    return candidate - np.roll(baseline, baseline.shape[-1] // 2, axis=-1)
+    step = baseline.shape[1] // (partners + 1)
+    turns = range(1, partners + 1)
+    return np.hstack([candidate - np.roll(baseline, step * turn, axis=1) for turn in turns])
+
+
+def lower_of(bound: Floats, resamples: Floats, odds: Floats, tail: Floats) -> Floats:
+    """Each trial's `tail` quantile of its resamples, or its `bound` if that is lower."""
+    lowest = bound.copy()
+    for trial, row in enumerate(resamples):
+        # Sorting is the main cost, and only what lies below the bound can matter.
+        below = np.flatnonzero(row < bound[trial])
+        below = below[np.argsort(row[below])]
+        rank = np.searchsorted(odds[below].cumsum(), tail[trial] * (1 - ROUNDING))
+        if rank < len(below):
+            lowest[trial] = row[below[rank]]
+    return lowest
 
 
 def resampled_differences(baseline: Floats, candidate: Floats) -> tuple[Floats, Floats]:

@@ -1,17 +1,19 @@
 """The interval for a difference of interquartile means (IQM) over several tasks."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
 
 from levergate.stats.arrays import ROUNDING, Floats
 from levergate.stats.interval import ALPHA, MIN_SEEDS, Interval
-from levergate.stats.resampling import DRAWS, batches, draw_counts, paired_off
+from levergate.stats.methods import DEFAULT_METHOD, METHODS, Bootstrap
+from levergate.stats.resampling import batches, draw_counts, paired_off
 
-# A standard deviation settles long before a tail quantile does.
-_DRAWS_FOR_SPREAD = 2_000
+# An IQM costs far more than a subtraction, so each draw is used in several differences.
+_DRAWS = 2_000
+_PARTNERS = 4
 
 
 def task_scale(baseline: Floats, candidate: Floats, least: float = 0.0) -> Floats:
@@ -24,7 +26,7 @@ def overall_interval(
     baseline: Sequence[Floats],
     candidate: Sequence[Floats],
     alpha: float = ALPHA,
-    method: str = "guarded",
+    method: str = DEFAULT_METHOD,
     least_scales: Sequence[float] | None = None,
 ) -> Interval:
     """Each arm is one [trial, seed] array a task. The result is a relative gain."""
@@ -36,20 +38,33 @@ def overall_interval(
     if seeds < MIN_SEEDS:
         return Interval.absent(difference)
 
-    draws = _DRAWS_FOR_SPREAD if method == "guarded" else DRAWS
-    base_iqms, iqms = (_resampled_iqm(arm, trim, draws) for arm in (baseline, candidate))
-    error = np.sqrt((base_iqms.var(axis=1) + iqms.var(axis=1)) * seeds / (seeds - 1))
-    constant = error < ROUNDING
-    if method == "guarded":
-        half_width = -stdtrit(2 * seeds - 2, alpha) * error
-        low, high = difference - half_width, difference + half_width
-        p_value = stdtr(2 * seeds - 2, -difference / np.maximum(error, ROUNDING))
-    else:
-        resamples = paired_off(base_iqms, iqms)
-        low, high = np.quantile(resamples, [alpha, 1 - alpha], axis=1)
-        p_value = (resamples < ROUNDING).mean(axis=1)
-    interval = Interval.bounded(difference, low, high, p_value, error * np.sqrt(seeds))
-    return interval.exact_where(constant, seeds, seeds, alpha)
+    counts = [_resamples(arm) for arm in (baseline, candidate)]
+    parts = []
+    for rows in batches(len(difference), _DRAWS * _PARTNERS):
+        base_iqms, iqms = (
+            _weighted_iqm([task[rows] for task in arm], drawn, trim)
+            for arm, drawn in zip((baseline, candidate), counts, strict=True)
+        )
+        bootstrap = _bootstrap(difference[rows], base_iqms, iqms, seeds)
+        # Without spread zero is divided by zero; the exact test replaces those rows.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            interval = METHODS[method](bootstrap, alpha)
+        parts.append(interval.exact_where(bootstrap.spread < ROUNDING, seeds, seeds, alpha))
+    return Interval.joined(parts)
+
+
+def _bootstrap(difference: Floats, base_iqms: Floats, iqms: Floats, seeds: int) -> Bootstrap:
+    resamples = paired_off(base_iqms, iqms, _PARTNERS)
+    expansion = math.sqrt(seeds / (seeds - 1))
+    error = expansion * np.sqrt(base_iqms.var(axis=1) + iqms.var(axis=1))
+    return Bootstrap(
+        difference,
+        resamples,
+        np.full(resamples.shape[1], 1 / resamples.shape[1]),
+        errors=((error, 2 * seeds - 2),),
+        expansion=expansion,
+        spread=error * math.sqrt(seeds),
+    )
 
 
 def _normalised(
@@ -70,9 +85,9 @@ def _observed_iqm(arm: Sequence[Floats], trim: float) -> Floats:
     return _weighted_iqm(arm, once, trim)[:, 0]
 
 
-def _resampled_iqm(arm: Sequence[Floats], trim: float, draws: int) -> Floats:
-    counts = [draw_counts(task.shape[1], draws, stream) for stream, task in enumerate(arm)]
-    return _weighted_iqm(arm, np.concatenate(counts), trim)
+def _resamples(arm: Sequence[Floats]) -> NDArray[np.uint8]:
+    """Stratified: each task's seeds are drawn on their own."""
+    return np.vstack([draw_counts(task.shape[1], _DRAWS, place) for place, task in enumerate(arm)])
 
 
 def _weighted_iqm(arm: Sequence[Floats], counts: NDArray[np.uint8], trim: float) -> Floats:
@@ -86,13 +101,11 @@ def _weighted_iqm(arm: Sequence[Floats], counts: NDArray[np.uint8], trim: float)
     weights = np.repeat([1 / (len(arm) * size) for size in sizes], sizes)
     order = np.argsort(scores, axis=1, kind="stable")
     ranked = np.take_along_axis(scores, order, axis=1)
-    gaps = np.diff(ranked, axis=1)
-    iqms = np.empty((len(scores), counts.shape[1]))
-    for rows in batches(len(scores), 8 * counts.shape[1]):
-        # Summation by parts: each gap between neighbours counts by the kept mass above it.
-        below, total = np.zeros_like(iqms[rows]), np.zeros_like(iqms[rows])
-        for drawn, gap in zip(order[rows].T, gaps[rows].T, strict=False):
-            below += counts[drawn] * weights[drawn, None]
-            total += gap[:, None] * (1 - trim - below.clip(trim, 1 - trim))
-        iqms[rows] = ranked[rows, :1] + total / (1 - 2 * trim)
+    # Summation by parts: each gap between neighbours is discounted by the kept mass below it.
+    below, discount = np.zeros((2, len(scores), counts.shape[1]))
+    for drawn, gap in zip(order[:, :-1].T, np.diff(ranked, axis=1).T, strict=True):
+        below += counts[drawn] * weights[drawn, None]
+        discount += gap[:, None] * below.clip(trim, 1 - trim)
+    ends = (1 - trim) * ranked[:, -1:] - trim * ranked[:, :1]
+    iqms: Floats = (ends - discount) / (1 - 2 * trim)
     return iqms
