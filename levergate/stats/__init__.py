@@ -8,9 +8,11 @@ from levergate.stats.interval import ALPHA
 from levergate.stats.lever import lever_p_value, lever_verdict
 from levergate.stats.looks import look_level, should_abandon
 from levergate.stats.margins import Absolute, Margin, Ratio
+from levergate.stats.power import detectable_gain, gate_power
 from levergate.stats.proportions import Solved
 from levergate.stats.ranges import ScoreRange
 from levergate.stats.results import Result
+from levergate.stats.series import SeriesInterval, series_interval
 
 __all__ = [
     "ALPHA",
@@ -21,12 +23,16 @@ __all__ = [
     "Ratio",
     "Result",
     "ScoreRange",
+    "SeriesInterval",
     "Solved",
     "compare",
     "compare_curves",
+    "detectable_gain",
+    "gate_power",
     "holm",
     "lever_p_value",
     "lever_verdict",
     "look_level",
+    "series_interval",
     "should_abandon",
 ]

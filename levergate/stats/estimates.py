@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from levergate.errors import LevergateError
-from levergate.stats.arrays import is_finite_number
-from levergate.stats.interval import Interval
+from levergate.stats.interval import Interval, check_alpha
 from levergate.stats.methods import METHODS
 from levergate.stats.one_task import task_interval
 from levergate.stats.sample import ARMS, Sample
@@ -18,8 +17,7 @@ MAX_SCORES = 20_000
 
 class Estimates:
     def __init__(self, samples: Sequence[Sample], alpha: float, method: str) -> None:
-        if not is_finite_number(alpha) or not 0 < alpha < 0.5:
-            raise LevergateError(f"alpha={alpha!r}: give a one-sided level such as 0.025.")
+        check_alpha(alpha)
         if method not in METHODS:
             raise LevergateError(f"method={method!r}: choose {' or '.join(METHODS)}.")
         for arm in ARMS:
@@ -57,5 +55,5 @@ class Estimates:
                 self.alpha,
                 self.method,
             )
-            intervals |= {sample.task: stacked[row] for row, sample in enumerate(group)}
+            intervals |= {sample.task: stacked[row : row + 1] for row, sample in enumerate(group)}
         return intervals

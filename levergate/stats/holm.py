@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from levergate.errors import LevergateError
 from levergate.stats.arrays import is_finite_number
-from levergate.stats.interval import ALPHA
+from levergate.stats.interval import ALPHA, check_alpha
 
 
 def holm(p_values: Sequence[float], alpha: float = ALPHA) -> list[bool]:
     """Which claims survive, with a chance of at most alpha that any false one does."""
+    check_alpha(alpha)
     for position, p_value in enumerate(p_values):
         if not is_finite_number(p_value) or not 0 <= p_value <= 1:
             raise LevergateError(f"{p_value!r} at index {position} is not a p-value.")

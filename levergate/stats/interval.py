@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from levergate.stats.arrays import ROUNDING, Bools, Floats
+from levergate.errors import LevergateError
+from levergate.stats.arrays import ROUNDING, Bools, Floats, Indices, is_finite_number
 
 ALPHA = 0.025
 MIN_SEEDS = 3
@@ -49,10 +50,17 @@ class Interval:
             *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls))
         )
 
-    def __getitem__(self, trial: int) -> Self:
-        return type(self)(*(getattr(self, f.name)[trial : trial + 1] for f in fields(self)))
+    def __getitem__(self, trials: slice | Indices) -> Self:
+        return type(self)(*(getattr(self, f.name)[trials] for f in fields(self)))
 
-    def scaled(self, unit: Floats) -> Self:
+    def shifted(self, gain: float) -> Self:
+        """The interval had every candidate score been `gain` higher, without its p-value."""
+        unknown = np.full_like(self.p_value, np.nan)
+        return self.bounded(
+            self.difference + gain, self.low + gain, self.high + gain, unknown, self.spread
+        )
+
+    def scaled(self, unit: float | Floats) -> Self:
         return replace(
             self,
             difference=self.difference * unit,
@@ -72,6 +80,11 @@ class Interval:
             p_value=np.where(constant, np.where(sign > 0, chance, np.nan), self.p_value),
             direction=np.where(constant, sign * (chance <= alpha), self.direction),
         )
+
+
+def check_alpha(alpha: float) -> None:
+    if not is_finite_number(alpha) or not 0 < alpha < 0.5:
+        raise LevergateError(f"alpha={alpha!r}: give a one-sided level such as 0.025.")
 
 
 def separation_chance(m: int, n: int) -> float:
