@@ -318,10 +318,15 @@ def _summary(row: dict[str, Any]) -> str:
         )
 
     by_seed = len(row["budgets"]) <= _TASKS_SHOWN_BY_SEED
+    peak, final = (
+        [result["scores"] for result in row[measure]["tasks"].values()]
+        for measure in ("peak", "final")
+    )
+    measures = ("final",) if peak == final else ("peak", "final")
     return "\n\n".join(
         [
             "\n".join(f"{arm:<9}  {label}" for arm, label in row["arms"].items()),
-            *(comparison_table(measure, row[measure], by_seed) for measure in ("peak", "final")),
+            *(comparison_table(measure, row[measure], by_seed) for measure in measures),
             "\n".join(wrap(note, "note: ") for note in row["notes"]),
             wrap(row["reason"], f"{row['verdict'].upper()} (post hoc): "),
         ]

@@ -63,6 +63,11 @@ def test_the_table_shows_seeds_notes_and_a_post_hoc_verdict(capsys):
         assert expected in out
 
 
+def test_final_scores_alone_give_one_table(capsys):
+    assert main(["compare", *LISTS]) == 0
+    assert capsys.readouterr().out.count("+1015.7") == 1
+
+
 def test_a_verdict_against_the_candidate_also_exits_zero(compare):
     row = compare(*reversed(LISTS))
     assert (row["verdict"], row["passed"]) == ("harmful", False)

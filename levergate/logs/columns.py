@@ -36,7 +36,8 @@ EVALUATORS = ("eval_type", "evaluator")
 # Rows that differ in one of these are different curves, which must never be pooled.
 LABELS = (
     *EVALUATORS,
-    *("method", "algorithm", "algo", "agent", "arm", "variant", "split", "phase", "tag", "metric"),
+    *("method", "algorithm", "algo", "agent", "arm", "variant", "condition", "experiment"),
+    *("split", "phase", "mode", "stage", "type", "tag", "metric"),
 )
 
 

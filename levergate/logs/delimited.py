@@ -82,6 +82,10 @@ def _find_header(path: Path, lines: list[str], logs: Logs) -> _Header:
             if not re.search(r"[^\W\d]", line):
                 continue
             for separator in separators:
+                if line.count(separator) >= limits.COLUMNS:
+                    raise NotALog(
+                        f"{path}:{index}: more than the limit of {limits.COLUMNS:,} columns."
+                    )
                 try:
                     names = _split(line.removeprefix("#").lstrip(" "), separator)
                 except csv.Error:

@@ -25,7 +25,7 @@ def extract_runs(table: Table, phase: str | None, logs: Logs, notes: Notes) -> l
     rows = [row for group in groups.values() for row in group]
     if not rows:
         return []
-    labels = single_labels(table, rows, score)
+    labels = single_labels(table, rows, score, logs)
     step = step_column(table, rows, logs, notes)
     if step == score:
         raise LevergateError(f"{table.path}: {score} cannot be both the score and the step.")

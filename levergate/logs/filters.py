@@ -52,11 +52,16 @@ def select_rows(table: Table, score: str, logs: Logs, notes: Notes) -> Groups:
     }
 
 
-def single_labels(table: Table, rows: Sequence[int], score: str) -> dict[str, str]:
+def single_labels(table: Table, rows: Sequence[int], score: str, logs: Logs) -> dict[str, str]:
     """The one evaluator, method and so on of these rows."""
+    pooled = {columns.key(name) for name, value in logs.where.items() if value == "*"}
     found = {}
     for name in table.names:
-        if columns.key(name) in columns.LABELS and name != score:
+        if (
+            columns.key(name) in columns.LABELS
+            and columns.key(name) not in pooled
+            and name != score
+        ):
             cells = table.column(name)
             values = _folded([cells[row] for row in rows])
             choices = list(dict.fromkeys(values))
@@ -100,6 +105,15 @@ def _group(table: Table, scores: Sequence[Any], notes: Notes, logs: Logs) -> Gro
         if missing:
             notes.count("Records of no run, not read", len(rows), table.locate(rows[0]))
             del groups[task, seed]
+    for name, part in ((task_name, 0), (seed_name, 1)):
+        spellings: dict[str, str] = {}
+        for group, rows in groups.items():
+            first = spellings.setdefault(group[part].casefold().strip(".\0"), group[part])
+            if first != group[part]:
+                raise LevergateError(
+                    f"{table.locate(rows[0])}: {name} is {quoted(group[part])} here and "
+                    f"{quoted(first)} above. Spell it one way."
+                )
     return groups
 
 

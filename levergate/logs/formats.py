@@ -46,7 +46,7 @@ def _read_texts(paths: Sequence[Path], logs: Logs, notes: Notes) -> Table:
         if not text or text.isspace():
             error = NotALog if kind(path) in ("txt", "json") else LevergateError
             raise error(f"{path}:1: no data: the file is empty.")
-        if len(paths) == 1 and _JSON.match(text) and kind(path) != "txt":
+        if "json" in kind(path) or (kind(path) not in LOG_KINDS and _JSON.match(text)):
             return read_json(path, text, logs)
         table = read_delimited(path, text, logs, notes)
         if is_monitor(table.names):

@@ -4,6 +4,7 @@ TEXT_BYTES = 256 * 2**20  # one text file or one archive's arrays, after decompr
 EVENT_FILE_BYTES = 64 * 2**30  # event files are streamed, and may hold videos
 EVENT_BYTES = 2**30
 ROWS = 5_000_000  # in one file
+COLUMNS = 50_000
 LINES_ABOVE_HEADER = 100
 JSON_DEPTH = 32
 FOLDER_DEPTH = 32

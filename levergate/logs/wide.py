@@ -52,6 +52,9 @@ def lengthen(table: Table, logs: Logs, notes: Notes) -> Table:
         scores = table.column(name)
         # A run has an empty cell at every step that only another run logged.
         filled = [row for row, cell in enumerate(scores) if not is_blank(cell)] or [0]
+        if len(filled) < len(scores):
+            empty = len(scores) - len(filled)
+            notes.count("Empty cells in runs' columns, not read", empty, f"{table.path}, {run}")
         rows += filled
         cells["run"] += [run] * len(filled)
         cells[metric] += [scores[row] for row in filled]

@@ -79,6 +79,7 @@ def test_rows_that_log_something_else_are_counted_in_a_note(folder):
         ("step,reward,seed\n1,2,0\n2,3\n", "a.csv:3: 2 cells"),
         ("step,reward\n1,2,5\n", "a.csv:2: 3 cells"),
         ("step,reward,seed\n1,2,0\n2,3,\n", "a.csv:3: seed is empty"),
+        ("step,reward,task\n1,2,walk\n2,3,WALK\n", "a.csv:3: task is 'WALK' here and 'walk' above"),
         ("step,reward,reward\n1,2,3\n", "a.csv:1: two columns are named 'reward'"),
         ("1,2\nstep,reward\n3,4\n", "a.csv:1: data above the header"),
         ("1000,5\n2000,7\n", "a.csv:1: '1000,5' is neither a number nor a header"),
@@ -183,6 +184,12 @@ def test_the_evaluator_is_matched_whole_and_the_rest_is_accounted_for(folder):
     notes = folder.notes("a.csv", where={"eval_type": "mppi"})
     assert "eval_type is 'protomppi': 1 (first: a.csv:4)" in notes
     assert "Restarted during training, and the marker row is not a score: a.csv:5" in notes
+
+
+def test_rows_of_two_kinds_are_pooled_only_on_request(folder):
+    folder.write("a.csv", "step,reward,mode\n1,1,train\n2,5,eval\n")
+    assert "--where mode=VALUE" in folder.refusal("a.csv")
+    assert folder.read("a.csv", where={"mode": "*"}) == {"a": [(1, 1), (2, 5)]}
 
 
 def test_a_seed_without_the_evaluator_is_not_dropped(folder):

@@ -79,6 +79,7 @@ def test_nan_is_a_divergence(folder):
         ("a.json", '[\n{"xs": [1], "ys": [1]},\n{"xs": [1', "a.json:3: truncated"),
         ("a.json", '[{"xs": [1, 2], "ys": [1]}]', "a.json, entry 1: lists of unequal length"),
         ("a.json", '[{"xs": [], "ys": []}]', "a.json, entry 1: no data"),
+        ("a.jsonl", '// scores\n{"step": 1, "reward": 1}\n', "a.jsonl:1: truncated or invalid"),
         ("a.json", "[]", "no data"),
         ("a.json", "[" * 100_000, "nested deeper"),
         ("a.json", '{"a":' * 40 + "1" + "}" * 40, "nested deeper than the limit of 32"),

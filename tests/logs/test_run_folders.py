@@ -150,6 +150,7 @@ def test_a_trainer_s_output_folder_is_one_run(folder):
     [
         ("TEXT_BYTES", "a/b/c/d/seed_0.csv"),
         ("ROWS", "a"),
+        ("COLUMNS", "wide.csv"),
         ("RUNS", "list.txt"),
         ("FILES", "a"),
         ("FOLDER_DEPTH", "a"),
@@ -158,6 +159,7 @@ def test_a_trainer_s_output_folder_is_one_run(folder):
 def test_input_past_a_limit_is_refused(folder, monkeypatch, limit, pattern):
     folder.curve("a/b/c/d/seed_0.csv", 0)
     folder.write("list.txt", "1\n2\n3\n")
+    folder.write("wide.csv", "step,reward,seed\n1,2,3\n")
     monkeypatch.setattr(limits, limit, 2)
     assert "the limit of" in folder.refusal(pattern)
 
