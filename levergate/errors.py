@@ -1,5 +1,44 @@
-"""The one error that users are meant to see."""
+"""Errors as users are meant to see them: the place and the cause, in a line or two."""
+
+import traceback
+from pathlib import Path
 
 
 class LevergateError(Exception):
     """Bad input. The message says what is wrong, where, and what to do; no traceback is shown."""
+
+
+def short_path(path: str | Path) -> str:
+    """The path as the user would type it: relative, if it is under the working directory."""
+    path = Path(path)
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def headline(error: BaseException) -> str:
+    """An exception's type and the first line of its message."""
+    text = str(error).strip().partition("\n")[0]
+    if isinstance(error, LevergateError):
+        return str(error)
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def explain(error: BaseException, within: Path | None = None) -> str:
+    """The error, after the innermost line of the user's code that led to it, if there is one.
+
+    The user's code is whatever is not installed, or given `within`, whatever is in that folder.
+    """
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"{short_path(error.filename)}:{error.lineno}: {type(error).__name__}: {error.msg}"
+    if isinstance(error, LevergateError) and within is None:
+        return str(error)
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if _is_users(Path(frame.filename), within):
+            return f"{short_path(frame.filename)}:{frame.lineno}: {headline(error)}"
+    return headline(error)
+
+
+def _is_users(path: Path, within: Path | None) -> bool:
+    libraries = (Path(traceback.__file__).parent, Path(__file__).parent)
+    if not path.is_file() or any(map(path.is_relative_to, libraries)):
+        return False
+    return "site-packages" not in path.parts and (within is None or path.is_relative_to(within))

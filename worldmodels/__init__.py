@@ -1,0 +1,30 @@
+"""World-model agents in JAX, and the contract through which a lever changes them."""
+
+import os
+
+from worldmodels.agent import TDMPC2
+from worldmodels.coefficients import static
+from worldmodels.config import Config
+from worldmodels.lever import Lever, Own, Planner, Rollout, Trained, Transition, diagnostic
+from worldmodels.model import Model
+from worldmodels.profiles import DENSE, PANDA, SPARSE
+
+# By default, any process that makes one array takes three quarters of a GPU's memory.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+__all__ = [
+    "DENSE",
+    "PANDA",
+    "SPARSE",
+    "TDMPC2",
+    "Config",
+    "Lever",
+    "Model",
+    "Own",
+    "Planner",
+    "Rollout",
+    "Trained",
+    "Transition",
+    "diagnostic",
+    "static",
+]

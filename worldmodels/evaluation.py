@@ -1,0 +1,51 @@
+"""Whole episodes without exploration noise, scored by the task's reward alone."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from worldmodels.environment import Environment, Outcome
+from worldmodels.lever import Planner
+from worldmodels.model import Model
+from worldmodels.planner import planner_of
+from worldmodels.replay import Steps
+
+
+class Episodes(NamedTuple):
+    steps: Steps  # [episode, decision, ...]
+    running: Array  # [episode, decision], False once the episode has terminated
+
+    @property
+    def returns(self) -> Array:
+        return jnp.sum(jnp.where(self.running, self.steps.reward, 0.0), axis=1)
+
+
+def play(
+    environment: Environment, model: Model, planner: Planner, episodes: int, key: Array
+) -> Episodes:
+    def decide(carry: tuple[Outcome, Any], key: Array) -> tuple[Any, Episodes]:
+        before, memory = carry
+        action, memory = planner.act(model.encode(before.observation), memory, key, False)
+        after = environment.step(before, action)
+        terminated = after.terminated.astype(jnp.float32)
+        step = Steps(before.observation, action, after.reward, terminated, after.observation)
+        return (after, memory), Episodes(step, ~before.terminated)
+
+    def episode(key: Array) -> Episodes:
+        keys = jax.random.split(key, 1 + environment.episode_decisions)
+        return jax.lax.scan(decide, (environment.reset(keys[0]), planner.memory), keys[1:])[1]
+
+    # Side by side pays on a GPU. On a CPU it only lengthens the compile.
+    keys = jax.random.split(key, episodes)
+    played: Episodes = (
+        jax.lax.map(episode, keys) if jax.default_backend() == "cpu" else jax.vmap(episode)(keys)
+    )
+    return played
+
+
+@partial(jax.jit, static_argnames=("environment", "episodes"))
+def evaluate(environment: Environment, model: Model, episodes: int, key: Array) -> Episodes:
+    return play(environment, model, planner_of(model), episodes, key)

@@ -1,0 +1,182 @@
+"""The world model: networks bound to parameters. This is what a lever's hooks compute with."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeVar
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from worldmodels import hooks, twohot
+from worldmodels.config import Config
+from worldmodels.lever import Lever, Own
+from worldmodels.networks import Head, LatentNetwork, Trunk
+
+L = TypeVar("L", bound=Lever)
+
+
+class Spaces(NamedTuple):
+    observation_size: int
+    action_size: int
+    terminates: bool = False
+
+
+def join(latent: Array, action: Array) -> Array:
+    return jnp.concatenate([latent, action], axis=-1)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Model:
+    """Methods take any leading batch axes. Gradients reach every parameter unless `frozen`."""
+
+    config: Config
+    levers: tuple[Lever, ...]
+    spaces: Spaces = field(metadata={"static": True})
+    params: dict[str, Any] = field(default_factory=dict)  # by network
+    own: dict[str, Own] = field(default_factory=dict)  # by lever
+
+    def encode(self, observation: Array) -> Array:
+        return apply(self._encoder(), self.params["encoder"], observation)
+
+    def next(self, latent: Array, action: Array) -> Array:
+        return apply(self.dynamics_network(), self.params["dynamics"], join(latent, action))
+
+    def reward_logits(self, latent: Array, action: Array) -> Array:
+        return apply(self.reward_network(), self.params["reward"], join(latent, action))
+
+    def reward(self, latent: Array, action: Array) -> Array:
+        return self.decode(self.reward_logits(latent, action))
+
+    def termination_logit(self, latent: Array) -> Array:
+        """Only on tasks that terminate: `spaces.terminates`."""
+        return apply(self._head(1), self.params["termination"], latent)[..., 0]
+
+    def goes_on(self, latent: Array) -> Array | bool:
+        """False where the episode has more likely than not terminated."""
+        return self.termination_logit(latent) <= 0 if self.spaces.terminates else True
+
+    def q_logits(self, latent: Array, action: Array, dropout_key: Array | None = None) -> Array:
+        """[head, ..., bins]"""
+        network, inputs = self._q_network(), join(latent, action)
+        heads = len(jax.tree.leaves(self.params["q"])[0])
+        dropout = dropout_key is not None and self.config.q_dropout > 0
+        keys = jax.random.split(dropout_key, heads) if dropout else None  # type: ignore[arg-type]
+        return jax.vmap(lambda head, key: apply(network, head, inputs, key))(self.params["q"], keys)
+
+    def q(self, latent: Array, action: Array, dropout_key: Array | None = None) -> Array:
+        """[head, ...]"""
+        return self.decode(self.q_logits(latent, action, dropout_key))
+
+    def policy(self, latent: Array, noise: Array | None = None) -> tuple[Array, Array]:
+        """The action for standard normal `noise` (the mean if None), and its entropy term."""
+        output = apply(self._head(2 * self.spaces.action_size), self.params["policy"], latent)
+        mean, spread = jnp.split(output, 2, axis=-1)
+        log_deviation = -10 + 6 * (jnp.tanh(spread) + 1)
+        noise = jnp.zeros_like(mean) if noise is None else noise
+        log_probability = jnp.sum(-0.5 * (noise**2 + jnp.log(2 * jnp.pi)) - log_deviation, axis=-1)
+        action = jnp.tanh(mean + noise * jnp.exp(log_deviation))
+        return action, -log_probability * self.spaces.action_size
+
+    def sample_policy(self, latent: Array, key: Array) -> tuple[Array, Array]:
+        shape = (*latent.shape[:-1], self.spaces.action_size)
+        return self.policy(latent, jax.random.normal(key, shape))
+
+    def value(self, latent: Array) -> Array:
+        """V(z): the mean of the Q heads at the policy's mean action."""
+        return self.q(latent, self.policy(latent)[0]).mean(axis=0)
+
+    def decode(self, logits: Array) -> Array:
+        return twohot.decode(logits, self.config.bin_limit)
+
+    def cross_entropy(self, logits: Array, target: Array) -> Array:
+        return twohot.cross_entropy(logits, target, self.config.bin_limit)
+
+    def frozen(self) -> Model:
+        """The same model, passing gradients to its inputs but not to its parameters."""
+        params, own = jax.lax.stop_gradient((self.params, self.own))
+        return replace(self, params=params, own=own)
+
+    def with_params(self, **networks: Any) -> Model:
+        return replace(self, params={**self.params, **networks})
+
+    def with_state(self, lever: Lever, state: Any) -> Model:
+        own = self[lever]._replace(state=state)
+        return replace(self, own={**self.own, hooks.name_of(lever): own})
+
+    def two_heads(self, key: Array) -> Model:
+        """The model with two Q heads drawn at random, so that only those are computed."""
+        heads = self.config.q_heads
+        if heads <= 2:
+            return self
+        first, offset = jax.random.randint(key, (2,), jnp.array([0, 1]), heads)
+        pair = jnp.stack([first, (first + offset) % heads])
+        return self.with_params(q=jax.tree.map(lambda leaf: leaf[pair], self.params["q"]))
+
+    def lever(self, kind: type[L]) -> L:
+        """This arm's lever of that class, or else of a subclass."""
+        exact = [lever for lever in self.levers if type(lever) is kind]
+        for lever in (*exact, *self.levers):
+            if isinstance(lever, kind):
+                return lever
+        raise hooks.MissingLeverError(f"this arm has no {kind.__name__}")
+
+    def __getitem__(self, lever: Lever | type[Lever]) -> Own:
+        found = self.lever(lever if isinstance(lever, type) else type(lever))
+        return self.own[hooks.name_of(found)]
+
+    def dynamics_network(self) -> nn.Module:
+        """A network shaped like the dynamics, for a lever's own heads."""
+        return self._latent_network((self.config.width,) * 2)
+
+    def reward_network(self) -> nn.Module:
+        """A two-hot network shaped like the reward head, for a lever's own heads."""
+        return self._head(self.config.bins, starts_at_zero=True)
+
+    def initialised(self, key: Array) -> Model:
+        """The model with fresh parameters, its levers' included."""
+        observation, latent = jnp.zeros(self.spaces[0]), jnp.zeros(self.config.latent_size)
+        pair = join(latent, jnp.zeros(self.spaces.action_size))
+        keys = jax.random.split(key, 7)
+        q_keys = jax.random.split(keys[3], self.config.q_heads)
+        params = {
+            "encoder": self._encoder().init(keys[0], observation),
+            "dynamics": self.dynamics_network().init(keys[1], pair),
+            "reward": self.reward_network().init(keys[2], pair),
+            "q": jax.vmap(lambda head: self._q_network().init(head, pair))(q_keys),
+            "policy": self._head(2 * self.spaces.action_size).init(keys[4], latent),
+        }
+        if self.spaces.terminates:
+            params["termination"] = self._head(1).init(keys[5], latent)
+        model = replace(self, params=params, own={})
+        for lever in self.levers:
+            own = hooks.call(lever, "init", model, hooks.own_key(lever, keys[6]), returns=Own)
+            with hooks.blame(lever, "init"):
+                own = jax.tree.map(lambda leaf: jnp.array(leaf, jnp.result_type(leaf)), own)
+            model = replace(model, own={**model.own, hooks.name_of(lever): own})
+        return model
+
+    def _encoder(self) -> nn.Module:
+        return self._latent_network((self.config.encoder_width,))
+
+    def _latent_network(self, widths: tuple[int, ...]) -> nn.Module:
+        trunk: nn.Module = Trunk(widths)
+        for lever in hooks.having(self.levers, "trunk"):
+            trunk = hooks.call(lever, "trunk", trunk, returns=nn.Module)
+        return LatentNetwork(trunk, self.config.latent_size, self.config.simnorm_group)
+
+    def _q_network(self) -> nn.Module:
+        return self._head(self.config.bins, starts_at_zero=True, dropout=self.config.q_dropout)
+
+    def _head(self, size: int, starts_at_zero: bool = False, dropout: float = 0.0) -> nn.Module:
+        return Head(Trunk((self.config.width,) * 2, dropout), size, starts_at_zero)
+
+
+def apply(network: nn.Module, params: Any, inputs: Array, *arguments: Any) -> Array:
+    """`network.apply`, with the batch axes merged into one, which XLA multiplies faster."""
+    output: Any = network.apply(params, inputs.reshape(-1, inputs.shape[-1]), *arguments)
+    merged: Array = output.reshape(*inputs.shape[:-1], output.shape[-1])
+    return merged

@@ -1,0 +1,113 @@
+"""MPPI: planning in the latent space."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from worldmodels import hooks
+from worldmodels.lever import Lever, Planner
+from worldmodels.model import Model
+
+Score = Callable[[Array, Array, Array], Array]
+"""(latents [candidate, latent], actions [horizon, candidate, action], key) -> [candidate]"""
+
+
+def estimate_return(model: Model, latent: Array, actions: Array, key: Array) -> Array:
+    """The discounted rewards along each candidate, plus the value where it ends."""
+
+    def advance(carry: tuple[Array, Array, Array], action: Array) -> tuple[Any, None]:
+        latent, total, weight = carry
+        total += weight * model.reward(latent, action)
+        latent = model.next(latent, action)
+        weight *= model.config.discount * model.goes_on(latent)
+        return (latent, total, weight), None
+
+    start = (latent, jnp.zeros(len(latent)), jnp.ones(len(latent)))
+    (latent, total, weight), _ = jax.lax.scan(advance, start, actions)
+    policy_key, heads_key = jax.random.split(key)
+    action, _ = model.sample_policy(latent, policy_key)
+    return total + weight * model.two_heads(heads_key).q(latent, action).mean(axis=0)
+
+
+def fit_elites(model: Model, actions: Array, scores: Array) -> tuple[Array, Array, Array, Array]:
+    """The weighted mean and deviation of the best candidates, their actions and log weights."""
+    config = model.config
+    best, index = jax.lax.top_k(jnp.nan_to_num(scores), config.elites)
+    elites = actions[:, index]
+    log_weights = jax.nn.log_softmax(config.temperature * best)
+    weights = jnp.exp(log_weights)[:, None]
+    mean = jnp.sum(weights * elites, axis=1)
+    deviation = jnp.sqrt(jnp.sum(weights * (elites - mean[:, None]) ** 2, axis=1))
+    deviation = jnp.clip(deviation, config.min_deviation, config.max_deviation)
+    return mean, deviation, elites, log_weights
+
+
+def mppi(model: Model, score: Score, horizon: int, policy_rollouts: int, name: str) -> Planner:
+    """Optimise `horizon` actions against `score`, execute the first, and keep the rest."""
+    config, action_size = model.config, model.spaces.action_size
+    iterations = config.iterations + 2 * (action_size >= 20)
+
+    def follow_policy(latent: Array, noise: Array) -> tuple[Array, Array]:
+        action, _ = model.policy(latent, noise)
+        return model.next(latent, action), action
+
+    def act(latent: Array, previous: Array, key: Array, explore: bool) -> tuple[Array, Array]:
+        keys = jax.random.split(key, 3 + iterations)
+        noise = jax.random.normal(keys[0], (iterations, horizon, config.samples, action_size))
+        latents = jnp.broadcast_to(latent, (config.samples, len(latent)))
+        proposals = noise[0, :, :policy_rollouts]
+        if policy_rollouts:
+            _, proposals = jax.lax.scan(follow_policy, latents[:policy_rollouts], proposals)
+
+        def iterate(fit: Any, draws: tuple[Array, Array]) -> tuple[Any, None]:
+            (mean, deviation, *_), (noise, key) = fit, draws
+            sampled = mean[:, None] + deviation[:, None] * noise[:, policy_rollouts:]
+            actions = jnp.concatenate([proposals, jnp.clip(sampled, -1, 1)], axis=1)
+            return fit_elites(model, actions, score(latents, actions, key)), None
+
+        start = (
+            jnp.concatenate([previous[1:], jnp.zeros((1, action_size))]),
+            jnp.full((horizon, action_size), config.max_deviation, jnp.float32),
+            jnp.zeros((horizon, config.elites, action_size)),
+            jnp.zeros(config.elites),
+        )
+        (mean, deviation, elites, log_weights), _ = jax.lax.scan(iterate, start, (noise, keys[3:]))
+        action = elites[0, jax.random.categorical(keys[1], log_weights)]
+        if explore:
+            action += deviation[0] * jax.random.normal(keys[2], (action_size,))
+        return jnp.clip(action, -1, 1), mean
+
+    return Planner(name, jnp.zeros((horizon, action_size)), act)
+
+
+def planner_of(model: Model) -> Planner:
+    """TD-MPC2's planner, as the model's levers leave it."""
+    horizon = model.config.horizon
+    planner = mppi(
+        model,
+        lambda *candidates: estimate_return(model, *candidates),
+        horizon,
+        model.config.policy_rollouts,
+        name=f"MPPI, horizon {horizon}",
+    )
+    for lever in hooks.having(model.levers, "planner"):
+        planner = _checked(
+            model, lever, hooks.call(lever, "planner", model, planner, returns=Planner)
+        )
+    return planner
+
+
+def _checked(model: Model, lever: Lever, planner: Planner) -> Planner:
+    size = model.spaces.action_size
+    wanted = f"a planner whose act gives (an action of shape [{size}], memory shaped as before)"
+
+    def act(latent: Array, memory: Any, key: Array, explore: bool) -> tuple[Array, Any]:
+        with hooks.blame(lever, "planner"):
+            result = planner.act(latent, memory, key, explore)
+        action, memory = hooks.conform(lever, "planner", result, (jnp.zeros(size), memory), wanted)
+        return jnp.clip(action, -1, 1), memory
+
+    return planner._replace(act=act)

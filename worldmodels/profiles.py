@@ -1,0 +1,148 @@
+"""The three sizes at which a campaign runs, each an overlay on the official settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from levergate.arm import Suite
+from levergate.errors import LevergateError
+from worldmodels.config import Config, discount_for
+from worldmodels.tasks import PANDA_TASKS, Task, task_named
+
+DENSE, SPARSE, PANDA = Suite("dense"), Suite("sparse"), Suite("panda")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How a task is run. Both arms share it, and no lever can change it.
+
+    A step is one step of the environment. A decision is one action, held for `action_repeat` steps.
+    """
+
+    steps: int
+    evaluations: int  # evenly spaced, the last at the end
+    episodes: int  # in each evaluation
+    action_repeat: int
+    episode_steps: int
+    random_decisions: int  # before any learning
+    first_updates: int  # made at once after those; then one follows each decision
+
+    @property
+    def decisions(self) -> int:
+        return self.steps // self.action_repeat
+
+    @property
+    def episode_decisions(self) -> int:
+        return self.episode_steps // self.action_repeat
+
+    @property
+    def updates(self) -> int:
+        return self.first_updates + self.decisions - self.random_decisions
+
+    @property
+    def evaluation_decisions(self) -> list[int]:
+        return [self.decisions * (n + 1) // self.evaluations for n in range(self.evaluations)]
+
+
+@dataclass(frozen=True)
+class Profile:
+    config: Config
+    schedule: Mapping[str, Any]  # fields of Schedule; the rest follow the official rules
+    suites: Mapping[Suite, tuple[str, ...]]
+    per_task: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def resolve(self, name: str, steps: int | None = None) -> tuple[Task, Config, Schedule]:
+        task = task_named(name)
+        given = {
+            "episode_steps": task.episode_steps,
+            **self.schedule,
+            **self.per_task.get(name, {}),
+        }
+        given["steps"] = steps or given["steps"]
+        length = given["episode_steps"] // given["action_repeat"]
+        given.setdefault("random_decisions", max(1000, 5 * length))
+        given.setdefault("first_updates", given["random_decisions"])
+        given.setdefault("evaluations", max(10, given["steps"] // 50_000))
+        schedule = Schedule(**given)
+        least = (schedule.random_decisions + schedule.evaluations) * schedule.action_repeat
+        if schedule.steps < least or schedule.steps % schedule.action_repeat:
+            raise LevergateError(
+                f"steps={schedule.steps} does not suit {name}: it must be at least {least}, and a "
+                f"multiple of the action repeat, {schedule.action_repeat}"
+            )
+        return task, replace(self.config, discount=discount_for(length)), schedule
+
+
+_SMALL = Config(
+    latent_size=32,
+    encoder_width=64,
+    width=64,
+    q_heads=2,
+    q_dropout=0.0,
+    bins=31,
+    bin_limit=6.0,
+    batch_size=64,
+    learning_rate=2e-3,
+    encoder_rate_scale=1.0,
+    target_rate=0.05,
+    iterations=2,
+    samples=32,
+    elites=8,
+    policy_rollouts=4,
+)
+_SHORT_EPISODES = {"episode_steps": 200, "action_repeat": 4}
+
+PAPER = Profile(
+    config=Config(),
+    schedule={"steps": 1_000_000, "episodes": 10, "action_repeat": 2},
+    suites={
+        DENSE: ("CheetahRun", "WalkerRun", "FingerSpin"),
+        SPARSE: ("CartpoleSwingupSparse", "BallInCup", "AcrobotSwingupSparse"),
+        PANDA: PANDA_TASKS,
+    },
+    per_task={name: {"steps": 500_000, "action_repeat": 1} for name in PANDA_TASKS},
+)
+
+LAPTOP = Profile(
+    config=_SMALL,
+    schedule={
+        "steps": 20_000,
+        "episodes": 4,
+        "action_repeat": 8,
+        "random_decisions": 375,
+        "first_updates": 300,
+    },
+    suites={
+        DENSE: ("CartpoleSwingup", "ReacherEasy"),
+        SPARSE: ("CartpoleSwingupSparse", "PendulumSwingup"),
+        PANDA: ("CartpoleSwingup", "ReacherEasy"),
+    },
+    per_task={"ReacherEasy": _SHORT_EPISODES}
+    | {name: {"action_repeat": 2} for name in PANDA_TASKS},
+)
+
+DEBUG = Profile(
+    config=replace(_SMALL, latent_size=16, encoder_width=16, width=16, batch_size=8, samples=16),
+    schedule={
+        "steps": 400,
+        "evaluations": 5,
+        "episodes": 2,
+        "action_repeat": 2,
+        "episode_steps": 40,
+        "random_decisions": 40,
+        "first_updates": 10,
+    },
+    suites={
+        DENSE: ("CartpoleSwingup",),
+        SPARSE: ("CartpoleSwingupSparse",),
+        PANDA: ("CartpoleSwingup",),
+    },
+)
+
+PROFILES = {"debug": DEBUG, "laptop": LAPTOP, "paper": PAPER}
+
+
+def profile_named(name: str) -> Profile:
+    if name not in PROFILES:
+        raise LevergateError(f"unknown profile {name!r}: choose from {', '.join(PROFILES)}")
+    return PROFILES[name]

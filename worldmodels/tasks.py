@@ -1,0 +1,45 @@
+"""The MuJoCo Playground tasks, described without importing Playground."""
+
+import difflib
+from dataclasses import dataclass
+
+from levergate.errors import LevergateError
+from levergate.stats import ScoreRange
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    episode_steps: int = 1000  # the native time limit
+    terminates: bool = False
+    highest_reward: float | None = 1.0  # of one step; none is negative
+    ceiling: float | None = None  # the best return that is reachable, where well below the bound
+
+    def score_range(self, episode_steps: int) -> ScoreRange:
+        high = None if self.highest_reward is None else self.highest_reward * episode_steps
+        return ScoreRange(0.0, high, self.ceiling if episode_steps == self.episode_steps else None)
+
+
+_CONTROL_SUITE = """
+AcrobotSwingup AcrobotSwingupSparse BallInCup CartpoleBalance CartpoleBalanceSparse CartpoleSwingup
+CartpoleSwingupSparse CheetahRun FingerSpin FingerTurnEasy FingerTurnHard FishSwim HopperHop
+HopperStand HumanoidRun HumanoidStand HumanoidWalk PendulumSwingup PointMass ReacherEasy ReacherHard
+SwimmerSwimmer6 WalkerRun WalkerStand WalkerWalk
+"""
+PANDA_TASKS = ("PandaPickCube", "PandaPickCubeOrientation", "PandaOpenCabinet")
+
+# The pole starts at the bottom, and no policy earns full reward while it swings up.
+_CEILINGS = {"CartpoleSwingup": 880.0}
+
+TASKS = {name: Task(name, ceiling=_CEILINGS.get(name)) for name in _CONTROL_SUITE.split()} | {
+    name: Task(name, episode_steps=150, terminates=True, highest_reward=None)
+    for name in PANDA_TASKS
+}
+
+
+def task_named(name: str) -> Task:
+    if name in TASKS:
+        return TASKS[name]
+    close = difflib.get_close_matches(name, TASKS, n=1)
+    advice = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(TASKS)}"
+    raise LevergateError(f"unknown task {name!r}: {advice}")
