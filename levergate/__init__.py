@@ -7,7 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from levergate.discovery import Unclaimed as Unclaimed
     from levergate.errors import LevergateError as LevergateError
+    from levergate.experiment import Experiment as Experiment
+    from levergate.logs import Logs as Logs
     from levergate.stats import Absolute as Absolute
     from levergate.stats import Ratio as Ratio
     from levergate.stats import ScoreRange as ScoreRange
@@ -15,9 +18,12 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Absolute": "stats",
+    "Experiment": "experiment",
     "LevergateError": "errors",
+    "Logs": "logs",
     "Ratio": "stats",
     "ScoreRange": "stats",
+    "Unclaimed": "discovery",
     "compare": "stats",
 }
 __all__ = list(_HOMES)

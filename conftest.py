@@ -1,0 +1,3 @@
+"""Turns the harness on."""
+
+pytest_plugins = ["levergate.plugin"]

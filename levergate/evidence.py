@@ -1,0 +1,41 @@
+"""All that an experiment's runs showed, whether just trained, recorded or read from logs."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from levergate.pilot import Diagnostics
+from levergate.stats import ALPHA, Comparison, Curve, Margin, ScoreRange, compare_curves
+
+Decision = Literal["continue", "win", "harm", "abandon", "last"]
+
+
+class Look(NamedTuple):
+    seeds: int
+    alpha: float
+    decision: Decision
+
+
+@dataclass
+class Evidence:
+    """Filled in stage by stage. A killed lever's has no curves."""
+
+    budgets: dict[str, int] = field(default_factory=dict)  # environment steps, by task
+    ranges: dict[str, ScoreRange] = field(default_factory=dict)
+    platform: dict[str, str] = field(default_factory=dict)
+    diagnostics: Diagnostics = field(default_factory=dict)
+    dead: str | None = None  # why the lever is not live
+    curves: dict[str, dict[str, list[Curve]]] = field(default_factory=dict)  # by arm and task
+    compute: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)  # by task and arm
+    looks: list[Look] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def compare(self, margin: Margin, alpha: float | None = None) -> dict[str, Comparison]:
+        """By measure. The level is that of the last look taken, unless given."""
+        return compare_curves(
+            self.curves["baseline"],
+            self.curves["candidate"],
+            budgets=self.budgets,
+            ranges=self.ranges or None,
+            margin=margin,
+            alpha=alpha or (self.looks[-1].alpha if self.looks else ALPHA),
+        )

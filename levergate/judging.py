@@ -1,0 +1,102 @@
+"""A trial's verdict, and its row in the ledger."""
+
+import math
+from typing import Any
+
+from levergate.measure import Claim, at_stated_margin
+from levergate.plan import ARMS, hypothesis_of
+from levergate.report.rows import evidence_fields
+from levergate.stats import Comparison, lever_verdict
+from levergate.trial import Trial
+
+
+def _stated(trial: Trial) -> tuple[dict[str, Comparison], list[Claim]]:
+    """The comparisons at the margins that the gates state, and the gates' claims."""
+    claims = trial.rehearse(trial.comparisons).claims
+    claims += [claim for gate in trial.of_kind("gate") for claim in gate.claims]
+    stated = {name: at_stated_margin(it, name, claims) for name, it in trial.comparisons.items()}
+    return stated, claims
+
+
+def evidence_verdict(trial: Trial) -> tuple[str, str]:
+    """What the seeds show under the gates' rules, and why."""
+    comparisons, claims = _stated(trial)
+    peak, final = (
+        next((it.holds for it in claims if it.measure == name), comparisons[name].wins())
+        for name in ("peak", "final")
+    )
+    verdict, reason = lever_verdict(comparisons["peak"], comparisons["final"])
+    looks = trial.evidence.looks
+    if verdict == "inconclusive" and looks and looks[-1].decision == "abandon":
+        return "abandoned", f"After {looks[-1].seeds} seeds, more were unlikely to show a win."
+    return verdict, reason
+
+
+def verdict_of(trial: Trial) -> tuple[str, str]:
+    if trial.error:
+        return "error", trial.error
+    for check in trial.checks:
+        if check.outcome == "error":
+            return "error", check.message
+    for check in trial.of_kind("mechanism"):
+        if check.outcome == "failed":
+            return "killed", trial.evidence.dead or f"The mechanism check {check.name} failed."
+    if left := [it.name for it in trial.checks if it.outcome not in ("passed", "failed")]:
+        return "incomplete", f"Not run: {', '.join(left)}."
+    if not trial.comparisons:
+        return "incomplete", "Its file has no gate."
+    return evidence_verdict(trial)
+
+
+def ledger_row(trial: Trial) -> dict[str, Any]:
+    evidence = trial.evidence
+    verdict, reason = verdict_of(trial)
+    row: dict[str, Any] = {
+        "name": trial.name,
+        "profile": trial.profile,
+        "verdict": verdict,
+        "passed": verdict not in ("error", "incomplete")
+        and all(check.outcome == "passed" for check in trial.checks),
+        "post_hoc": trial.is_post_hoc,
+        "recorded": False,
+        "seeds": 0,
+        "control": bool(trial.experiment and trial.experiment.control),
+        "file": trial.file.relative_to(trial.campaign.root).as_posix(),
+        "hypothesis": trial.docstring,
+        "checks": [
+            {name: getattr(it, name) for name in ("name", "kind", "outcome", "source", "message")}
+            for it in trial.checks
+        ],
+    }
+    if evidence.budgets:
+        row |= _provenance(trial)
+    if trial.comparisons:
+        row |= evidence_fields(_stated(trial)[0], *(evidence.curves[arm] for arm in ARMS))
+    return row | {"verdict": verdict, "reason": reason}
+
+
+def _provenance(trial: Trial) -> dict[str, Any]:
+    evidence = trial.evidence
+    if trial.is_post_hoc:
+        matched = "Only steps and the evaluation schedule can be matched between logs."
+        arms = {arm: getattr(trial.experiment, arm).pattern for arm in ARMS}
+        return {"arms": arms, "notes": [matched, *evidence.notes]}
+    plan, record = trial.plan, trial.record
+    return {
+        "hypothesis": trial.docstring or hypothesis_of(plan.lever),
+        "arms": {arm: plan.declared[arm] for arm in ARMS},
+        "recorded": record is not None,
+        "stale": record is not None and record.fingerprint != plan.fingerprint,
+        "pilot": {
+            task: {arm: {name: _mean(it) for name, it in arms[arm].items()} for arm in ARMS}
+            for task, arms in evidence.diagnostics.items()
+        },
+        "looks": [look._asdict() for look in evidence.looks],
+        "compute": evidence.compute,
+        "environment": evidence.platform,
+    }
+
+
+def _mean(values: list[float]) -> float | None:
+    mean = sum(values) / len(values)
+    return mean if math.isfinite(mean) else None

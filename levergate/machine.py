@@ -1,0 +1,26 @@
+"""How many workers this machine can hold, and the environment that keeps each in its place."""
+
+import os
+
+_WORKER_BYTES = 2 * 2**30
+# XLA sizes its thread pool by PJRT_NPROC, and the BLAS libraries by the others.
+_THREAD_COUNTS = ("PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+ONE_THREAD = dict.fromkeys(_THREAD_COUNTS, "1")
+
+
+def worker_variables(gpus: int, workers: int | None = None) -> list[dict[str, str]]:
+    """For each worker: a GPU of its own or, with no GPU, one core's worth of threads."""
+    if not gpus:
+        return [ONE_THREAD] * (workers or _cpu_workers())
+    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    visible = listed.split(",")[:gpus] if listed else [str(index) for index in range(gpus)]
+    return [
+        {"CUDA_VISIBLE_DEVICES": visible[index % len(visible)].strip()}
+        for index in range(workers or gpus)
+    ]
+
+
+def _cpu_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return max(1, min(cores or 1, round(memory / _WORKER_BYTES)))

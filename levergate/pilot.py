@@ -1,0 +1,77 @@
+"""Pilot runs as a mechanism check sees them, and the check that every lever gets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from levergate.arm import Run
+from levergate.errors import LevergateError
+
+Diagnostics = dict[str, dict[str, dict[str, list[float]]]]
+"""{task: {arm: {diagnostic: a value for each pilot seed}}}"""
+
+
+class PilotArm:
+    """Each diagnostic is an attribute: its mean over pilot seeds and tasks."""
+
+    def __init__(self, name: str, tasks: Sequence[Mapping[str, list[float]]]) -> None:
+        self._name, self._tasks = name, tasks
+
+    def __getattr__(self, diagnostic: str) -> float:
+        if diagnostic.startswith("_"):
+            raise AttributeError(diagnostic)
+        if diagnostic not in self._tasks[0]:
+            raise LevergateError(
+                f"pilot.{self._name} has no diagnostic {diagnostic!r}; it has "
+                f"{', '.join(self._tasks[0])}. A lever adds one with @diagnostic, for the arms "
+                "that have the levers it uses."
+            )
+        values = [value for task in self._tasks for value in task[diagnostic]]
+        return sum(values) / len(values)
+
+    def __repr__(self) -> str:
+        return f"pilot.{self._name}"
+
+
+@dataclass(frozen=True, repr=False)
+class Pilot:
+    """`pilot.candidate.NAME` and `pilot.baseline.NAME`; `pilot[task]` narrows to one task."""
+
+    diagnostics: Diagnostics
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return tuple(self.diagnostics)
+
+    @property
+    def baseline(self) -> PilotArm:
+        return PilotArm("baseline", [task["baseline"] for task in self.diagnostics.values()])
+
+    @property
+    def candidate(self) -> PilotArm:
+        return PilotArm("candidate", [task["candidate"] for task in self.diagnostics.values()])
+
+    def __getitem__(self, task: str) -> "Pilot":
+        if task not in self.diagnostics:
+            raise LevergateError(f"No pilot on {task!r}. The tasks are {', '.join(self.tasks)}.")
+        return Pilot({task: self.diagnostics[task]})
+
+    def __repr__(self) -> str:
+        return "pilot"
+
+
+def why_dead(lever: str, pairs: Sequence[tuple[Run, Run]]) -> str | None:
+    """None if the lever is live in any pair of (run with it, run without it) on one seed.
+
+    Both signs are needed. Runs can differ by rounding alone, and a hook can act to no effect.
+    """
+    reasons = []
+    for own, other in pairs:
+        if lever in own.inert:
+            reasons.append(own.inert[lever])
+        elif own.traces and own.traces == other.traces:
+            reasons.append(f"with it and without it, the {', '.join(own.traces)} are identical")
+        elif not own.traces and own.returns == other.returns:
+            reasons.append("with it and without it, the returns are identical")
+        else:
+            return None
+    return f"{lever} is not live: {reasons[0]}."

@@ -1,0 +1,41 @@
+"""The pytest plugin. A campaign's conftest.py turns it on; it touches only files under gates/."""
+
+import pytest
+
+from levergate.arm import PROFILES
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("levergate")
+    group.addoption(
+        "--gate-profile",
+        choices=PROFILES,
+        default="laptop",
+        help="The size at which to train (default: laptop).",
+    )
+    group.addoption(
+        "--gate-record",
+        action="store_true",
+        help="Close the selected experiments: write their evidence under reports/, to be committed.",
+    )
+    group.addoption(
+        "--gate-workers",
+        type=int,
+        metavar="N",
+        help="Worker processes (default: one for each GPU, or with none, for each core).",
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    from levergate.plugin.session import GateSession
+
+    for marker in (
+        "mechanism: a check on pilot runs. If it fails, no seeds are spent.",
+        "experiment(*experiments): apply this test only to these of the file's experiments.",
+    ):
+        config.addinivalue_line("markers", marker)
+    if config.option.gate_record and config.option.gate_profile == "debug":
+        raise pytest.UsageError("--gate-record: results of the debug profile are not findings.")
+    if config.option.gate_workers is not None and config.option.gate_workers < 1:
+        raise pytest.UsageError("--gate-workers: give 1 or more.")
+    config.pluginmanager.register(GateSession(config), "levergate-session")

@@ -1,0 +1,74 @@
+"""Reads the experiments that a gate file declares, and names them."""
+
+import inspect
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+
+from levergate.discovery import Plugin, Unclaimed
+from levergate.errors import LevergateError
+from levergate.experiment import Experiment
+from levergate.plan import arms_of, lever_under_test
+from levergate.trial import Campaign, Trial
+
+
+def stem_of(path: Path) -> str:
+    return path.stem.removeprefix("test_")
+
+
+def experiments_in(module: ModuleType, path: Path) -> dict[Experiment, str]:
+    """Each with its name. They may be variables, or in a list, tuple or dict, as for a sweep."""
+    found: dict[Experiment, str] = {}
+    for variable, value in vars(module).items():
+        members: dict[str, object] = {variable: value}
+        if isinstance(value, list | tuple):
+            members = {f"{variable}.{index}": each for index, each in enumerate(value)}
+        elif isinstance(value, dict) and not variable.startswith("__"):
+            members = {re.sub(r"[^\w.=+-]", "_", str(key)): each for key, each in value.items()}
+        for label, member in members.items():
+            if isinstance(member, Experiment):
+                found.setdefault(member, label)
+    stem = stem_of(path)
+    return {
+        experiment: experiment.name
+        or (stem if len(found) == 1 or label == "experiment" else f"{stem}.{label}")
+        for experiment, label in found.items()
+    }
+
+
+def unclaimed_in(module: ModuleType) -> list[Unclaimed]:
+    return [value for value in vars(module).values() if isinstance(value, Unclaimed)]
+
+
+def declared_trials(campaign: Campaign, module: ModuleType, path: Path) -> list[Trial]:
+    docstring = inspect.getdoc(module) or ""
+    return [
+        Trial(campaign, name, path, experiment, docstring)
+        for experiment, name in experiments_in(module, path).items()
+    ]
+
+
+def plugin_trials(
+    campaign: Campaign, unclaimed: Unclaimed, path: Path, others: Mapping[Path, ModuleType | None]
+) -> Iterator[Trial]:
+    """`others` are the campaign's other gate files: None where one does not import."""
+    for plugin in unclaimed.plugins(campaign.root):
+        if not any(_claims(file, module, plugin) for file, module in others.items()):
+            try:
+                yield Trial(campaign, plugin.name, path, unclaimed.build(plugin))
+            except LevergateError as error:
+                yield Trial(campaign, plugin.name, path, error=str(error))
+
+
+def _claims(path: Path, module: ModuleType | None, plugin: Plugin) -> bool:
+    if stem_of(path) == plugin.name:
+        return True
+    if module is None:  # no compute goes to a lever whose own gate file is only broken
+        return re.search(rf"\b{re.escape(plugin.module)}\b".encode(), path.read_bytes()) is not None
+    for experiment in experiments_in(module, path):
+        with suppress(LevergateError):
+            if type(lever_under_test(arms_of(experiment))[0]) is plugin.lever:
+                return True
+    return False

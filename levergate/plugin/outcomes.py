@@ -1,0 +1,111 @@
+"""Turns what a check did into its pytest outcome and its message."""
+
+from collections.abc import Sequence
+
+import pytest
+
+from levergate.errors import LevergateError, explain, short_path
+from levergate.judging import evidence_verdict
+from levergate.measure import Measure, at_stated_margin
+from levergate.report.text import comparison_table
+from levergate.trial import Check, Trial
+
+IS_ERROR = "levergate_error"  # set on a report whose test neither held nor failed
+
+
+def settle(
+    report: pytest.TestReport,
+    error: BaseException | None,
+    trial: Trial,
+    check: Check,
+    measures: Sequence[Measure],
+) -> None:
+    """Note the outcome of one phase of a test on its check, and rewrite pytest's report of it."""
+    is_call = report.when == "call"
+    check.claims += [claim for measure in measures for claim in measure.claims if is_call]
+    if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
+        check.outcome, check.message = "skipped", str(error)
+    elif is_call and isinstance(error, AssertionError | pytest.fail.Exception):
+        if _read_evidence(report, trial, check, measures):
+            _failed(report, error, trial, check, measures)
+    elif error:
+        _error(
+            report,
+            check,
+            explain(error, None if _is_ours(error) and not is_call else trial.campaign.root),
+        )
+    elif is_call and _read_evidence(report, trial, check, measures):
+        check.outcome = "passed"
+        _hold_to_record(report, trial, check)
+
+
+def _is_ours(error: BaseException) -> bool:
+    return isinstance(error, LevergateError)
+
+
+def reads_no_evidence(trial: Trial, check: Check) -> str:
+    return (
+        f"{short_path(trial.file)}: {check.name} reads no evidence. A gate asserts on peak, final "
+        "or area, as in `assert final.wins()`; a check on pilot needs @pytest.mark.mechanism."
+    )
+
+
+def _read_evidence(
+    report: pytest.TestReport, trial: Trial, check: Check, measures: Sequence[Measure]
+) -> bool:
+    if check.kind == "gate" and not any(measure.was_read for measure in measures):
+        _error(report, check, reads_no_evidence(trial, check))
+        return False
+    return True
+
+
+def _error(report: pytest.TestReport, check: Check, message: str) -> None:
+    check.outcome, check.message = "error", message
+    _fail(report, message)
+    setattr(report, IS_ERROR, True)
+
+
+def _fail(report: pytest.TestReport, message: str) -> None:
+    report.outcome, report.longrepr = "failed", message
+    vars(report).pop("wasxfail", None)
+
+
+def _failed(
+    report: pytest.TestReport,
+    error: BaseException,
+    trial: Trial,
+    check: Check,
+    measures: Sequence[Measure],
+) -> None:
+    verdict, reason = ("killed", "") if check.kind == "mechanism" else evidence_verdict(trial)
+    if verdict == "win":
+        label = "Peak and final win, but this gate asks for something else."
+    else:
+        label = f"{verdict.upper()}: {reason or trial.evidence.dead or f'{check.name} failed.'}"
+    lines = [label]
+    if check.source:
+        place = explain(error, trial.campaign.root).partition(": ")[0]
+        lines.append(f"{place}: {error}")
+    check.outcome, check.message = "failed", "\n".join(lines)
+    for measure in measures:
+        if measure.was_read:
+            judged = at_stated_margin(measure.comparison, measure.name, measure.claims)
+            lines += ["", comparison_table(measure.name, judged.to_json())]
+    report.longrepr = "\n".join(lines)
+    if _hold_to_record(report, trial, check):
+        report.outcome, report.wasxfail = "skipped", f"{label} (recorded)"
+
+
+def _hold_to_record(report: pytest.TestReport, trial: Trial, check: Check) -> bool:
+    """Whether there is a record and this outcome repeats it. Any change is a failure."""
+    record = None if trial.is_post_hoc else trial.record
+    if record is None:
+        return False
+    before, now = record.outcomes.get(check.name), check.outcome
+    if before == now and check.kind == "gate":
+        before, now = record.verdict, evidence_verdict(trial)[0]  # type: ignore[assignment]
+    if before != now:
+        check.outcome = "failed"
+        check.message = f"The recorded outcome changed: {check.name} was {before}, and is {now}."
+        _fail(report, f"{check.message}\n{report.longrepr or ''}".strip())
+    return before == now

@@ -1,0 +1,265 @@
+"""Wires a pytest session to the harness: order, waiting, fixtures, and the ledger at the end."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from levergate.closing import close_trial
+from levergate.errors import LevergateError, short_path
+from levergate.judging import ledger_row
+from levergate.ledger import Row, update_ledger
+from levergate.measure import MEASURES, Measure
+from levergate.pilot import Pilot
+from levergate.plan import arms_of
+from levergate.plugin import outcomes
+from levergate.plugin.collection import TRIAL_FIXTURE, GateFile
+from levergate.plugin.items import LINK
+from levergate.progress import ProgressBar
+from levergate.report.text import ledger_table
+from levergate.runner import Runner
+from levergate.store import Store
+from levergate.trial import Campaign, Check, Trial
+
+_MEASURES = pytest.StashKey[list[Measure]]()
+
+
+class GateSession:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._campaign: Campaign | None = None
+        self._files: dict[Path, GateFile] = {}
+        self._selected: list[Trial] = []
+        self._gated: list[Trial] = []  # those with a gate selected
+        self._started: dict[Trial, None] = {}
+        self._bar = ProgressBar()
+        self._summary: list[str] = []
+
+    # Collection
+
+    def pytest_pycollect_makemodule(self, module_path: Path, parent: Any) -> GateFile | None:
+        outside = self._config.rootpath.parents
+        gates = (it for it in module_path.parents if it.name == "gates" and it not in outside)
+        if (folder := next(gates, None)) is None:
+            return None
+        campaign = self._campaign_at(folder.parent)
+        file: GateFile = GateFile.from_parent(parent, path=module_path, campaign=campaign)
+        return file
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if file := metafunc.definition.getparent(GateFile):
+            file.parametrize(metafunc)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
+        report = yield
+        if isinstance(collector, GateFile):
+            self._files[collector.path] = collector
+            for trial in collector.trials:  # a worker starts while the other files are imported
+                with suppress(LevergateError):
+                    if trial.trains and not self._config.option.collectonly:
+                        trial.campaign.runner.ask_platform(arms_of(trial.declaration)["baseline"])
+        return report
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
+        """After any selection: all mechanism checks first, and no gate without its own."""
+        yield
+        links = [item.stash[LINK] for item in items if LINK in item.stash]
+        self._selected = list(dict.fromkeys(trial for trial, _ in links))
+        self._gated = list(dict.fromkeys(trial for trial, check in links if check.kind == "gate"))
+        chosen = set(items)
+        first = {
+            item: None
+            for file in self._files.values()
+            for item in file.items
+            if LINK in item.stash and item.stash[LINK][1].kind == "mechanism"
+            if item in chosen or item.stash[LINK][0] in self._gated
+        }
+        items[:] = [*first, *(item for item in items if item not in first)]
+        trials = [trial for file in self._files.values() for trial in file.trials]
+        names = Counter(trial.name.casefold() for trial in trials)
+        for trial in trials:
+            if names[trial.name.casefold()] > 1:
+                trial.error = f"{short_path(trial.file)}: another experiment is named {trial.name}."
+
+    # Running
+
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if LINK not in item.stash:
+            return
+        trial, check = item.stash[LINK]
+        is_first = not self._started
+        self._started[trial] = None
+        if any(it.outcome == "error" and it.message == trial.error for it in trial.checks):
+            pytest.skip(f"{trial.name} has an error")
+        if check.kind == "gate" and (block := _blocker(trial)):
+            pytest.skip(block)
+        _check_fixtures(item, trial, check)
+        try:
+            if trial.error:
+                raise LevergateError(trial.error)
+            if hasattr(self._config, "workerinput"):
+                raise LevergateError("levergate starts its own workers: run it without xdist's -n.")
+            if check.kind == "mechanism":
+                _queue(self._selected if is_first else [], Trial.queue_pilots)
+                trial.gather_pilots()
+            else:
+                _queue([it for it in self._gated if not _blocker(it)], Trial.queue_seeds)
+                trial.gather_seeds()
+        except LevergateError as error:
+            trial.error = str(error)
+            raise
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if LINK in item.stash:
+            error = call.excinfo.value if call.excinfo else None
+            outcomes.settle(report, error, *item.stash[LINK], item.stash.get(_MEASURES, []))
+        return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:
+        return ("error", "E", "ERROR") if getattr(report, outcomes.IS_ERROR, False) else None
+
+    # Fixtures
+
+    @pytest.fixture(name=TRIAL_FIXTURE)
+    def _trial(self) -> None:
+        """Repeats a test for each experiment of its file."""
+
+    @pytest.fixture
+    def pilot(self, request: pytest.FixtureRequest) -> Pilot:
+        """Diagnostics of the pilot runs: pilot.candidate.NAME and pilot.baseline.NAME."""
+        trial = _trial_of(request)
+        if trial.is_post_hoc:
+            raise LevergateError(f"{short_path(trial.file)}: finished logs have no pilot runs.")
+        return Pilot(trial.evidence.diagnostics)
+
+    @pytest.fixture
+    def peak(self, request: pytest.FixtureRequest) -> Measure:
+        """The arms compared on their best evaluation, cross-fitted."""
+        return _measure(request, "peak")
+
+    @pytest.fixture
+    def final(self, request: pytest.FixtureRequest) -> Measure:
+        """The arms compared on the last fifth of the budget."""
+        return _measure(request, "final")
+
+    @pytest.fixture
+    def area(self, request: pytest.FixtureRequest) -> Measure:
+        """The arms compared on the mean of the whole curve."""
+        return _measure(request, "area")
+
+    # Finishing
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._campaign is None:
+            return
+        self._campaign.runner.close()
+        if not self._started or self._config.option.setuponly:
+            return
+        root, profile = self._campaign.root, self._campaign.profile
+        try:
+            closings = [close_trial(it) for it in self._started if self._config.option.gate_record]
+            rows = update_ledger(root, [ledger_row(it) for it in self._started], self._still_exists)
+        except LevergateError as error:
+            self._summary, session.exitstatus = [str(error)], pytest.ExitCode.TESTS_FAILED
+            return
+        table = ledger_table([row for row in rows if row["profile"] in (profile, "logs")])
+        self._summary = [table, *closings, f"Report: {short_path(root / 'reports' / 'index.html')}"]
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None]:
+        yield
+        if self._summary:
+            terminalreporter.write_sep("=", "ledger")
+            terminalreporter.write_line("\n".join(self._summary))
+
+    def _still_exists(self, row: Row) -> bool:
+        assert self._campaign is not None
+        path = self._campaign.root / row["file"]
+        if file := self._files.get(path):
+            return any(trial.name == row["name"] for trial in file.trials)
+        return path.exists()
+
+    def _campaign_at(self, root: Path) -> Campaign:
+        if self._campaign is None:
+            options = self._config.option
+            runner = Runner(Store(root / ".levergate"), options.gate_workers, self._display)
+            self._campaign = Campaign(root, options.gate_profile, runner)
+            if str(root) not in sys.path:  # so that levers/ imports, here and in the workers
+                sys.path.insert(0, str(root))
+        if root != self._campaign.root:
+            raise pytest.UsageError(f"Run one campaign at a time: {self._campaign.root} or {root}.")
+        return self._campaign
+
+    @contextmanager
+    def _display(self) -> Iterator[Callable[[float, int], None]]:
+        plugins = self._config.pluginmanager
+        capture, reporter = (
+            plugins.get_plugin("capturemanager"),
+            plugins.get_plugin("terminalreporter"),
+        )
+        with capture.global_and_fixture_disabled() if capture else nullcontext():
+            if reporter:
+                reporter.ensure_newline()
+                if self._config.get_terminal_writer().width_of_current_line:
+                    reporter.line("")
+                reporter.flush()
+            with self._bar.shown(sys.stderr) as show:
+                yield show
+
+
+def _queue(trials: list[Trial], stage: Callable[[Trial], None]) -> None:
+    """Give the workers everything that is sure to be needed. Errors wait for their own test."""
+    for trial in trials:
+        with suppress(LevergateError):
+            if not trial.error:
+                stage(trial)
+
+
+def _blocker(trial: Trial) -> str | None:
+    """Why no seeds may be spent on this experiment."""
+    for check in trial.of_kind("mechanism"):
+        if check.outcome == "failed":
+            return f"KILLED: {check.name} failed, so no seeds were spent on {trial.name}"
+        if check.outcome != "passed":
+            return f"{check.name} did not pass, so no seeds were spent on {trial.name}"
+    return None
+
+
+def _check_fixtures(item: pytest.Item, trial: Trial, check: Check) -> None:
+    asks = set(getattr(item, "fixturenames", ())) & set(MEASURES)
+    if check.kind == "gate" and not asks:
+        raise LevergateError(outcomes.reads_no_evidence(trial, check))
+    if check.kind == "mechanism" and asks:
+        raise LevergateError(
+            f"{short_path(trial.file)}: {check.name} is a mechanism check, which runs before any "
+            f"seed. It can read pilot, but not {asks.pop()}."
+        )
+
+
+def _trial_of(request: pytest.FixtureRequest) -> Trial:
+    if LINK not in request.node.stash:
+        raise LevergateError(
+            f"{short_path(request.path)}: {request.fixturename} needs a file under gates/ that "
+            "declares `experiment = Experiment(...)`."
+        )
+    trial: Trial = request.node.stash[LINK][0]
+    return trial
+
+
+def _measure(request: pytest.FixtureRequest, name: str) -> Measure:
+    measure = Measure(name, _trial_of(request).comparisons[name])
+    request.node.stash.setdefault(_MEASURES, []).append(measure)
+    return measure
