@@ -1,0 +1,99 @@
+"""The jumpy model: heads that predict k steps at once, and a planner that chains them.
+
+With detached encodings z* and windows of 2k actions,
+
+    L = 10·(MSE(d_k(z_0), z*_k) + MSE(d_k(d_k(z_0)), z*_2k)) + 0.05·CE(R_k, Σ_{t<k} γ^t r_t)
+
+and the planner scores N jumps by Σ_i γ^(ik)·R_k + γ^(Nk)·V(z_N).
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from worldmodels import Config, Lever, Model, Own, Planner, Rollout, Trained, diagnostic
+from worldmodels.model import apply
+from worldmodels.planner import mppi
+
+
+@dataclass(frozen=True)
+class Jumpy(Lever):
+    """One jump errs less than k single steps, so a planner that jumps can see further."""
+
+    k: int = 4
+    jumps: int = 6
+    consistency_weight: float = 10.0
+    reward_weight: float = 0.05
+
+    def init(self, model: Model, key: jax.Array) -> Own:
+        inputs = jnp.zeros(model.config.latent_size + self.k * model.spaces.action_size)
+        dynamics_key, reward_key = jax.random.split(key)
+        return Own(
+            params={
+                "dynamics": model.dynamics_network().init(dynamics_key, inputs),
+                "reward": model.reward_network().init(reward_key, inputs),
+            }
+        )
+
+    def jump(self, model: Model, latent: jax.Array, actions: jax.Array) -> jax.Array:
+        """d_k, on [batch, latent] and [k, batch, action]."""
+        params = model[self].params["dynamics"]
+        return apply(model.dynamics_network(), params, _inputs(latent, actions))
+
+    def reward_logits(self, model: Model, latent: jax.Array, actions: jax.Array) -> jax.Array:
+        """R_k, on the same."""
+        return apply(model.reward_network(), model[self].params["reward"], _inputs(latent, actions))
+
+    def window(self, config: Config) -> int:
+        return 2 * self.k
+
+    def loss(self, rollout: Rollout) -> jax.Array:
+        model, k, actions = rollout.model, self.k, rollout.actions
+        start = rollout.latents[0]
+        targets = jax.lax.stop_gradient(model.encode(rollout.observations[k::k]))
+        once = self.jump(model, start, actions[:k])
+        twice = self.jump(model, once, actions[k:])
+        consistency = jnp.mean((once - targets[0]) ** 2) + jnp.mean((twice - targets[1]) ** 2)
+        earned = model.config.discount ** jnp.arange(k) @ rollout.rewards[:k]
+        reward = model.cross_entropy(self.reward_logits(model, start, actions[:k]), earned).mean()
+        return self.consistency_weight * consistency + self.reward_weight * reward
+
+    def score(
+        self, model: Model, latent: jax.Array, actions: jax.Array, key: jax.Array
+    ) -> jax.Array:
+        def advance(carry: Any, actions: jax.Array) -> tuple[Any, None]:
+            latent, total, weight = carry
+            total += weight * model.decode(self.reward_logits(model, latent, actions))
+            latent = self.jump(model, latent, actions)
+            return (
+                latent,
+                total,
+                weight * model.config.discount**self.k * model.goes_on(latent),
+            ), None
+
+        start = (latent, jnp.zeros(len(latent)), jnp.ones(len(latent)))
+        by_jump = actions.reshape(self.jumps, self.k, *actions.shape[1:])
+        (latent, total, weight), _ = jax.lax.scan(advance, start, by_jump)
+        return jnp.asarray(total + weight * model.value(latent))
+
+    def planner(self, model: Model, inner: Planner) -> Planner:
+        name = f"MPPI, {self.jumps} jumps of {self.k}"
+        return mppi(model, partial(self.score, model), self.jumps * self.k, 0, name)
+
+    @diagnostic
+    def jump_error_ratio(self, trained: Trained) -> jax.Array:
+        """The held-out error of one jump over that of k one-step predictions."""
+        rollout, k = trained.held_out, self.k
+        jumped = self.jump(trained.model, rollout.encoded[0], rollout.actions[:k])
+        jump_error, step_error = (
+            jnp.linalg.norm(predicted - rollout.encoded[k], axis=-1).mean()
+            for predicted in (jumped, rollout.latents[k])
+        )
+        return jnp.asarray(jump_error / step_error)
+
+
+def _inputs(latent: jax.Array, actions: jax.Array) -> jax.Array:
+    return jnp.concatenate([latent, *actions], axis=-1)
