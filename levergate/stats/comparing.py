@@ -130,7 +130,10 @@ def _curve_samples(
         scores = {arm: np.full(len(cut[arm]), np.nan) for arm in ARMS}
         for arm in ARMS:
             scores[arm][[run is not None for run in cut[arm]]] = measure.scores[arm]
-        return floored_sample(task, scores, seeds, score_range, measure.notes)
+        floored = floored_sample(task, scores, seeds, score_range, measure.notes)
+        if measure.handicapped is None:
+            return floored
+        return replace(floored, handicapped=sample(Measure(measure.handicapped)))
 
     samples = {name: sample(one) for name, one in measure_runs(finite, budgets[task]).items()}
     maxima = sample(plain_maxima(finite))

@@ -76,7 +76,7 @@ class Comparison:
 
     @property
     def calibrated(self) -> bool:
-        return self.method == "guarded"
+        return self._estimates.calibrated
 
     @property
     def scores(self) -> dict[str, dict[str, list[float]]]:

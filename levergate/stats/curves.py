@@ -1,5 +1,6 @@
 """One seed's learning curve."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +25,9 @@ class Curve:
     steps: NDArray[Any]
     returns: NDArray[Any]
     diverged: bool = False
+
+
+Runs = Mapping[str, Sequence[Curve]]
 
 
 def within_budget(curve: Curve, budget: float, place: str) -> Curve | None:

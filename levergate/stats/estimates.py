@@ -26,7 +26,14 @@ class Estimates:
                     f"The {arm} has {count:,} runs over all tasks; the limit is {MAX_SCORES:,}."
                 )
         self.samples, self.alpha, self.method = tuple(samples), float(alpha), method
-        self.by_task = self._task_intervals()
+        self.calibrated = method == "guarded"
+        self.by_task = self._task_intervals(self.samples)
+        if self._is_handicapped(self.samples):
+            handicapped = self._task_intervals(_handicapped(self.samples))
+            self.by_task = {
+                task: interval.covering(handicapped[task])
+                for task, interval in self.by_task.items()
+            }
         self._relative: dict[tuple[str, ...], Interval] = {}
 
     def relative(self, samples: Sequence[Sample]) -> Interval:
@@ -34,18 +41,27 @@ class Estimates:
         samples = sorted(samples, key=lambda sample: sample.task)
         tasks = tuple(sample.task for sample in samples)
         if tasks not in self._relative:
-            self._relative[tasks] = overall_interval(
-                [sample.baseline[None] for sample in samples],
-                [sample.candidate[None] for sample in samples],
-                self.alpha,
-                self.method,
-                [sample.least_scale for sample in samples],
-            )
+            interval = self._overall_interval(samples)
+            if self._is_handicapped(samples):
+                interval = interval.covering(self._overall_interval(_handicapped(samples)))
+            self._relative[tasks] = interval
         return self._relative[tasks]
 
-    def _task_intervals(self) -> dict[str, Interval]:
+    def _is_handicapped(self, samples: Sequence[Sample]) -> bool:
+        return self.calibrated and any(sample.handicapped for sample in samples)
+
+    def _overall_interval(self, samples: Sequence[Sample]) -> Interval:
+        return overall_interval(
+            [sample.baseline[None] for sample in samples],
+            [sample.candidate[None] for sample in samples],
+            self.alpha,
+            self.method,
+            [sample.least_scale for sample in samples],
+        )
+
+    def _task_intervals(self, samples: Sequence[Sample]) -> dict[str, Interval]:
         by_shape = defaultdict(list)
-        for sample in self.samples:
+        for sample in samples:
             by_shape[len(sample.baseline), len(sample.candidate)].append(sample)
         intervals: dict[str, Interval] = {}
         for group in by_shape.values():
@@ -57,3 +73,7 @@ class Estimates:
             )
             intervals |= {sample.task: stacked[row : row + 1] for row, sample in enumerate(group)}
         return intervals
+
+
+def _handicapped(samples: Sequence[Sample]) -> list[Sample]:
+    return [sample.handicapped or sample for sample in samples]

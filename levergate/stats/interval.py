@@ -69,6 +69,18 @@ class Interval:
             spread=self.spread * unit,
         )
 
+    def covering(self, other: Self) -> Self:
+        """Widened to contain `other`, and claiming only a direction that both establish."""
+        return replace(
+            self,
+            low=np.minimum(self.low, np.where(np.isnan(other.low), other.difference, other.low)),
+            high=np.maximum(
+                self.high, np.where(np.isnan(other.high), other.difference, other.high)
+            ),
+            p_value=np.maximum(self.p_value, np.nan_to_num(other.p_value, nan=1.0)),
+            direction=np.where(self.direction == other.direction, self.direction, 0.0),
+        )
+
     def exact_where(self, constant: Bools, m: int, n: int, alpha: float) -> Self:
         """Without spread there is no interval, and only the permutation test gives a direction."""
         chance = separation_chance(m, n)

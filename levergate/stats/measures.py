@@ -1,37 +1,34 @@
 """From one task's curves to a score per seed: peak, final and area."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from levergate.stats.arrays import Bools, Floats
-from levergate.stats.curves import OFF_GRID, Curve
-from levergate.stats.peak import cross_fitted_peak
-from levergate.stats.schedule import common_grid, on_grid
+from levergate.stats.curves import OFF_GRID, Curve, Runs
+from levergate.stats.peak import averaged, peak_scores
+from levergate.stats.schedule import on_common_grid
 
 _FINAL_SHARE = 0.2
 # The best of thousands of single episodes is luck, so longer curves are averaged down to this.
 _MOST_PEAK_EVALUATIONS = 100
-
-Runs = Mapping[str, Sequence[Curve]]
+_MATCHED = "Schedules differ, so the evaluations nearest to one common grid are used."
 
 
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """`scores` is [run] for each arm."""
+    """`scores` is [run] for each arm. The interval must also cover that of `handicapped`."""
 
     scores: Mapping[str, Floats]
     notes: tuple[str, ...] = ()
+    handicapped: Mapping[str, Floats] | None = None
 
 
 def measure_runs(runs: Runs, budget: float) -> dict[str, Measure]:
     """Each arm's runs are finite, in step order and within the budget."""
-    grid = common_grid(list(runs.values()))
-    matched = runs
-    if grid is not None:
-        matched = {arm: [on_grid(run, grid) for run in own] for arm, own in runs.items()}
+    matched = on_common_grid(runs)
     final = _mean_over(lambda run: _final_window(run, budget), runs, matched, budget)
     lengths = [max(len(run.steps) for run in own) for own in runs.values() if own]
     if lengths and min(lengths) == 1 < max(lengths):
@@ -42,7 +39,7 @@ def measure_runs(runs: Runs, budget: float) -> dict[str, Measure]:
         area = _mean_over(lambda run: np.ones(len(run.steps), dtype=bool), runs, matched, budget)
     short = _short_runs(runs, budget)
     return {
-        name: Measure(measure.scores, (*measure.notes, *short))
+        name: replace(measure, notes=(*measure.notes, *short))
         for name, measure in {"peak": peak, "final": final, "area": area}.items()
     }
 
@@ -58,27 +55,34 @@ def _peak(runs: Runs, matched: Runs) -> Measure:
     window = math.ceil(longest / _MOST_PEAK_EVALUATIONS)
     notes = []
     if sum(len(run.steps) for run in every) < sum(len(r.steps) for o in runs.values() for r in o):
-        notes.append("Schedules differ: the peak uses the evaluations nearest to one common grid.")
+        notes.append(_MATCHED)
     if window > 1:
         notes.append(f"The peak is taken over means of {window:,} consecutive evaluations.")
     if len(episodes) > 1:
         notes.append(f"Runs have {min(episodes)} to {max(episodes)} episodes an evaluation.")
-    scores = _each(matched, lambda run: cross_fitted_peak(run.returns, min(episodes), window))
-    return Measure(scores, tuple(notes))
+    scores, handicapped = peak_scores(
+        {arm: [averaged(run.returns, window) for run in own] for arm, own in matched.items()}
+    )
+    return Measure(scores, tuple(notes), handicapped)
 
 
 def _mean_over(
     window: Callable[[Curve], Bools], runs: Runs, matched: Runs, budget: float
 ) -> Measure:
-    """On a rising curve, the arm whose evaluations fall later would win by its schedule alone."""
-    centres = _each(runs, lambda run: run.steps[window(run)].mean()).values()
+    """A schedule alone would win on a rising curve by falling later, on a bent one by its width."""
+    centres = _each(runs, lambda run: run.steps[window(run)].mean())
+    widths = _each(runs, lambda run: run.steps[window(run)].std())
     notes: tuple[str, ...] = ()
-    if all(map(len, centres)) and (
-        max(arm.min() for arm in centres) - min(arm.max() for arm in centres) > OFF_GRID * budget
-    ):
+    if all(runs.values()) and max(_gap(centres), _gap(widths)) > OFF_GRID * budget:
         runs = matched
-        notes = ("One arm's evaluations fall later: those nearest to one common grid are used.",)
+        notes = (_MATCHED,)
     return Measure(_each(runs, lambda run: run.returns[window(run)].mean()), notes)
+
+
+def _gap(arms: Mapping[str, Floats]) -> float:
+    """How far one arm's middle half lies above the other's; negative if they overlap."""
+    lower, upper = np.transpose([np.quantile(arm, [0.25, 0.75]) for arm in arms.values()])
+    return float(lower.max() - upper.min())
 
 
 def _final_window(run: Curve, budget: float) -> Bools:

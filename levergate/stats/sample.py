@@ -24,6 +24,7 @@ class Sample:
     score_range: ScoreRange | None
     notes: tuple[str, ...] = ()
     plain_maximum: Mapping[str, float] | None = None
+    handicapped: "Sample | None" = None
 
     @property
     def seeds(self) -> int:

@@ -5,10 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from levergate.stats.arrays import Floats
-from levergate.stats.curves import Curve
+from levergate.stats.curves import Curve, Runs
 
 
-def common_grid(arms: Sequence[Sequence[Curve]]) -> Floats | None:
+def on_common_grid(runs: Runs) -> Runs:
+    grid = _common_grid(list(runs.values()))
+    if grid is None:
+        return runs
+    return {arm: [_on_grid(run, grid) for run in own] for arm, own in runs.items()}
+
+
+def _common_grid(arms: Sequence[Sequence[Curve]]) -> Floats | None:
     """The steps of the sparser arm's typical run, from where both arms have begun.
 
     Medians keep one odd run from coarsening the rest. None if no run has two distinct steps.
@@ -27,7 +34,7 @@ def common_grid(arms: Sequence[Sequence[Curve]]) -> Floats | None:
     return grid[grid >= min(start - spacing / 2, grid[-1])]
 
 
-def on_grid(run: Curve, grid: Floats) -> Curve:
+def _on_grid(run: Curve, grid: Floats) -> Curve:
     """The evaluation nearest to each grid step that the run reaches, none of them twice.
 
     Averaging the spare evaluations would leave the denser arm less noisy, and lagging behind.
