@@ -1,0 +1,1 @@
+"""How often identical arms pass, and how often real gains do, by simulation."""
