@@ -36,12 +36,14 @@ def as_floats(values: Any, place: str) -> Floats:
         for position, item in enumerate(items.ravel()):
             if not isinstance(item, Real):
                 raise LevergateError(f"{place}: {item!r:.40} at index {position} is not a number.")
-    floats = array.astype(np.float64, copy=False)
-    if (np.isfinite(floats) & (np.abs(floats) > LARGEST)).any():
-        raise LevergateError(
-            f"{place}: a value exceeds {LARGEST:g} in size. Write NaN for a diverged run."
-        )
-    return floats
+    # Compared before the cast, which a huge integer would overflow.
+    sizes = np.abs(array if array.dtype == object else array.astype(np.float64, copy=False))
+    with np.errstate(invalid="ignore"):
+        if ((sizes > LARGEST) & (sizes < math.inf)).any():
+            raise LevergateError(
+                f"{place}: a value exceeds {LARGEST:g} in size. Write NaN for a diverged run."
+            )
+    return array.astype(np.float64, copy=False)
 
 
 def _is_lazy(values: object) -> bool:

@@ -100,7 +100,7 @@ def _short_runs(runs: Runs, budget: float) -> list[str]:
         for run in own
         if len(run.steps) > 1 and run.steps[-1] < budget * (1 - _FINAL_SHARE / 2)
     ]
-    return [f"Ends short of step {budget:,.0f}: {'; '.join(short)}."] if short else []
+    return [f"Last evaluated well before step {budget:,.0f}: {'; '.join(short)}."] if short else []
 
 
 def _each(runs: Runs, score: Callable[[Curve], float]) -> dict[str, Floats]:
