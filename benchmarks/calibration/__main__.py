@@ -4,7 +4,15 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks.calibration import curves, one_task, savings, sequential, series, several_tasks
+from benchmarks.calibration import (
+    curves,
+    limits,
+    one_task,
+    savings,
+    sequential,
+    series,
+    several_tasks,
+)
 from benchmarks.calibration.distributions import SYNTHETIC, real
 
 SECTIONS = {
@@ -14,6 +22,7 @@ SECTIONS = {
     "savings": savings.tables,
     "curves": curves.tables,
     "series": series.tables,
+    "limits": limits.tables,
 }
 
 

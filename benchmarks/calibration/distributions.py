@@ -50,11 +50,15 @@ def standard_deviation(draw: Distribution) -> float:
 
 
 def suites(distributions: Mapping[str, Distribution]) -> dict[str, list[Distribution]]:
-    """Four tasks of each shape, and four of different shapes, scales and signs."""
+    """Four tasks of each shape, and two suites that mix shapes, scales and signs."""
     mixed = [
         lambda rng, shape: -SYNTHETIC["skewed"](rng, shape),
         SYNTHETIC["ceiling"],
         lambda rng, shape: SYNTHETIC["zero-inflated"](rng, shape) / 1000,
         SYNTHETIC["bimodal"],
     ]
-    return {name: [draw] * 4 for name, draw in distributions.items()} | {"mixed": mixed}
+    opposed = [SYNTHETIC["one in five fails"], SYNTHETIC["skewed"]] * 2
+    return {name: [draw] * 4 for name, draw in distributions.items()} | {
+        "mixed": mixed,
+        "opposite skews": opposed,
+    }

@@ -7,7 +7,6 @@ from importlib import import_module
 import numpy as np
 from scipy.stats import trim_mean
 
-from levergate.stats import ALPHA
 from levergate.stats.arrays import Floats, Indices
 
 _RLIABLE_DRAWS = 2000
@@ -39,7 +38,7 @@ def rliable_direction(baseline: Sequence[Floats], candidate: Sequence[Floats]) -
 
 
 def adastop(
-    baseline: Floats, candidate: Floats, batch: int, early_accept: float
+    baseline: Floats, candidate: Floats, batch: int, level: float, early_accept: float
 ) -> tuple[Floats, Indices]:
     """Each trial's direction, and the seeds per arm that it used. Scores are [trial, seed]."""
     from adastop import MultipleAgentsComparator
@@ -48,7 +47,7 @@ def adastop(
     directions, used = [], []
     for trial, (base, scores) in enumerate(zip(baseline, candidate, strict=True)):
         test = MultipleAgentsComparator(
-            n=batch, K=looks, alpha=2 * ALPHA, beta=early_accept, seed=trial
+            n=batch, K=looks, alpha=2 * level, beta=early_accept, seed=trial
         )
         seeds = 0
         while not test.is_finished:

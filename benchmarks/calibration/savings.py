@@ -15,12 +15,18 @@ from levergate.stats.power import Outcomes
 
 LOOKS = (5, 10, 15, 20)
 LEVERS = 16
+_LONGER = (6, 12, 18, 24)
 _FIXED_SEEDS = (14, 16, 18, 20)
-_ADASTOP = [("AdaStop", 0.0, 500), ("AdaStop, early accept β = 0.2", 0.2, 200)]
+# Label, one-sided level, early-accept β and trials. AdaStop runs above its level, hence the second.
+_ADASTOP = [
+    ("AdaStop", 0.025, 0.0, 500),
+    ("AdaStop at a level of 1.25%", 0.0125, 0.0, 500),
+    ("AdaStop, early accept β = 0.2", 0.025, 0.2, 100),
+]
 
 
-def normal_arms(trials: int, gain: float) -> tuple[Floats, Floats]:
-    baseline, candidate = generator("savings", gain).standard_normal((2, trials, LOOKS[-1]))
+def normal_arms(trials: int, gain: float, seeds: int = LOOKS[-1]) -> tuple[Floats, Floats]:
+    baseline, candidate = generator("savings", gain).standard_normal((2, trials, seeds))
     return baseline, candidate + gain
 
 
@@ -50,19 +56,23 @@ def fixed_seeds_for(power: float, baseline: Floats, candidate: Floats) -> float:
     return float(np.interp(power, powers, _FIXED_SEEDS))
 
 
+def _looks_row(looks: tuple[int, ...], on_null: Outcomes, on_gain: Outcomes) -> list[object]:
+    return [
+        f"Looks at {', '.join(map(str, looks))}",
+        FalsePasses.among(on_null.gained),
+        percent(on_gain.gained),
+        f"{on_null.seeds.mean():.1f}",
+        f"{on_gain.seeds.mean():.1f}",
+    ]
+
+
 def tables(_: Mapping[str, Distribution], effort: float) -> Iterator[Table]:
     null, gain = (normal_arms(round(8000 * effort), gain) for gain in (0.0, 1.0))
     on_null, on_gain = planned(*null), planned(*gain)
     fixed = fixed_seeds_for(on_gain.gained.mean(), *gain)
     fixed_null = task_interval(*(arm[:, : round(fixed)] for arm in null))
     rows = [
-        [
-            "Looks at 5, 10, 15, 20",
-            FalsePasses.among(on_null.gained),
-            percent(on_gain.gained),
-            f"{on_null.seeds.mean():.1f}",
-            f"{on_gain.seeds.mean():.1f}",
-        ],
+        _looks_row(LOOKS, on_null, on_gain),
         [
             "Fixed size of equal power",
             false_passes(fixed_null.direction, symmetric=True),
@@ -71,12 +81,17 @@ def tables(_: Mapping[str, Distribution], effort: float) -> Iterator[Table]:
             f"{fixed:.1f}",
         ],
     ]
+    longer_null, longer_gain = (
+        run_looks(
+            *([arm] for arm in normal_arms(round(3000 * effort), gain, _LONGER[-1])), _LONGER, 1.0
+        )
+        for gain in (0.0, 1.0)
+    )
+    rows.append(_looks_row(_LONGER, longer_null, longer_gain))
     if peers.available("adastop"):
-        for label, early_accept, trials in _ADASTOP:
+        for label, *settings, trials in _ADASTOP:
             (null_direction, null_seeds), (direction, seeds) = (
-                peers.adastop(
-                    *(arm[: round(trials * effort)] for arm in arms), LOOKS[0], early_accept
-                )
+                peers.adastop(*(arm[: round(trials * effort)] for arm in arms), LOOKS[0], *settings)
                 for arms in (null, gain)
             )
             passes = false_passes(null_direction, symmetric=True)

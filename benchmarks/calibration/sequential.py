@@ -13,6 +13,7 @@ from levergate.stats.several_tasks import overall_interval
 _DESIGNS = {
     "5, 10": ((5, 10), 1),
     "5, 10, 15, 20": ((5, 10, 15, 20), 1),
+    "3, 10": ((3, 10), 1),
     "3, 4, …, 10": (tuple(range(3, 11)), 1),
     "4 tasks: 5, 10": ((5, 10), 4),
     "4 tasks: 5, 10, 15, 20": ((5, 10, 15, 20), 4),

@@ -28,15 +28,10 @@ class Comparison:
     @classmethod
     def judge(cls, estimates: Estimates, margin: Margin) -> Self:
         check_margin(margin)
-        samples, alpha = estimates.samples, estimates.alpha
-        tasks = {
-            sample.task: task_result(sample, estimates.by_task[sample.task], margin, alpha)
-            for sample in samples
-        }
-        if len(samples) == 1:
-            return cls(tasks[samples[0].task], tasks, margin, estimates)
-        overall = overall_result(samples, tasks, estimates.relative, margin, alpha)
-        return cls(overall, tasks, margin, estimates)
+        tasks = {one.task: task_result(one, estimates, margin) for one in estimates.samples}
+        if len(tasks) == 1:
+            return cls(next(iter(tasks.values())), tasks, margin, estimates)
+        return cls(overall_result(tasks, estimates, margin), tasks, margin, estimates)
 
     def at(self, margin: Margin) -> Self:
         """The same intervals, judged at another margin."""

@@ -102,3 +102,11 @@ def check_alpha(alpha: float) -> None:
 def separation_chance(m: int, n: int) -> float:
     """The chance that all n seeds of one arm beat all m of an identical arm."""
     return 1 / comb(m + n, n)
+
+
+def cluster_chance(m: int, n: int) -> float:
+    """The worst chance that two identical, bimodal arms each land wholly in a different mode.
+
+    That looks like a certain gain to any interval, at any level: 1 in 64 with three seeds.
+    """
+    return (m / (m + n)) ** m * (n / (m + n)) ** n

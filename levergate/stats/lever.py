@@ -1,10 +1,12 @@
 """A lever's verdict, from its peak and its final."""
 
+import math
+
 import numpy as np
 
 from levergate.stats.arrays import Floats
 from levergate.stats.comparison import Comparison
-from levergate.stats.interval import ALPHA
+from levergate.stats.interval import ALPHA, cluster_chance
 
 
 def lever_verdict(peak: Comparison, final: Comparison) -> tuple[str, str]:
@@ -26,10 +28,17 @@ def lever_verdict(peak: Comparison, final: Comparison) -> tuple[str, str]:
 
 def lever_p_value(peak: Comparison, final: Comparison) -> float:
     """For the claim that both measures gain, on the scale of a design with a single look."""
-    return max(
-        1.0 if one.overall.p_value is None else float(across_looks(one.overall.p_value, one.alpha))
-        for one in (peak, final)
+    return max(_p_value(peak), _p_value(final))
+
+
+def _p_value(measure: Comparison) -> float:
+    if measure.overall.p_value is None:
+        return 1.0
+    # Holm reads far into the tail, where a t distribution promises more than few seeds can show.
+    least = math.prod(
+        cluster_chance(task.n_baseline, task.n_candidate) for task in measure.tasks.values()
     )
+    return max(least, float(across_looks(measure.overall.p_value, measure.alpha)))
 
 
 def across_looks(p_value: float | Floats, level: float) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from levergate.errors import LevergateError
 from levergate.stats.arrays import Bools, Floats
 from levergate.stats.comparison import Comparison
-from levergate.stats.interval import ALPHA
+from levergate.stats.interval import ALPHA, MIN_SEEDS, cluster_chance
 
 _LAST_LEVEL = 0.02
 _ONLY_INTERIM_LEVEL = 0.005
@@ -25,7 +25,9 @@ def look_level(looks: Sequence[int], index: int) -> float:
     if len(looks) == 1:
         return ALPHA
     if index == len(looks) - 1:
-        return _LAST_LEVEL
+        # An early look on very few seeds can spend more than its level, and the last one pays.
+        spent = [cluster_chance(seeds, seeds) for seeds in looks[:-1] if seeds >= MIN_SEEDS]
+        return min(_LAST_LEVEL, ALPHA - max(spent, default=0.0))
     if len(looks) == 2:
         return _ONLY_INTERIM_LEVEL
     return min(_INTERIM_LEVEL, _INTERIM_TOTAL / (len(looks) - 1))

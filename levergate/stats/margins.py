@@ -1,6 +1,6 @@
 """The smallest gain worth having."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from levergate.errors import LevergateError
 from levergate.stats.arrays import is_finite_number
@@ -31,6 +31,8 @@ class Ratio:
 
 Margin = float | Absolute | Ratio
 
+_LARGE_SHARE = 0.25
+
 
 def check_margin(margin: Margin) -> None:
     if not isinstance(margin, Absolute | Ratio) and not (is_finite_number(margin) and margin >= 0):
@@ -54,3 +56,21 @@ def margin_points(margin: Margin, sample: Sample) -> float:
             f"({mean:.4g}). Use a relative or an Absolute margin."
         )
     return (margin.times - 1) * reference
+
+
+def is_large_share(margin: Margin) -> bool:
+    """Whether δ carries enough of the baseline's own error to matter."""
+    if isinstance(margin, Absolute):
+        return False
+    return (margin.times - 1 if isinstance(margin, Ratio) else margin) > _LARGE_SHARE
+
+
+def raised_by(margin: Margin, sample: Sample) -> Sample:
+    """The sample with a baseline that has gained the margin, seed by seed."""
+    mean = sample.baseline.mean()
+    shares = sample.baseline / mean if abs(mean) > sample.least_scale else 1.0
+    return replace(
+        sample,
+        baseline=sample.baseline + margin_points(margin, sample) * shares,
+        handicapped=None,
+    )

@@ -26,13 +26,15 @@ def batches(count: int, elements_each: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, count, size))
 
 
-def draw_counts(seeds: int, draws: int, stream: int = 0) -> NDArray[np.uint8]:
-    """[seed, draw]. Different streams are independent."""
+def draw_counts(
+    seeds: int, draws: int, stream: int = 0, picks: int | None = None
+) -> NDArray[np.uint8]:
+    """[seed, draw], for draws of `picks` seeds (all, by default). Streams are independent."""
     generator = np.random.default_rng([seeds, stream])
     counts = np.empty((seeds, draws), dtype=np.uint8)
     for batch in batches(draws, seeds):
         width = counts[:, batch].shape[1]
-        cells = generator.integers(seeds, size=(seeds, width)) * width + np.arange(width)
+        cells = generator.integers(seeds, size=(picks or seeds, width)) * width + np.arange(width)
         counts[:, batch] = np.bincount(cells.ravel(), minlength=seeds * width).reshape(seeds, -1)
     return counts
 

@@ -1,21 +1,29 @@
 """The result on one task, and over all tasks, at a given margin."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from levergate.stats.arrays import ROUNDING, Floats
+from levergate.stats.estimates import Estimates
 from levergate.stats.interval import MIN_SEEDS, Interval
-from levergate.stats.margins import Absolute, Margin, Ratio, margin_points
+from levergate.stats.margins import (
+    Absolute,
+    Margin,
+    Ratio,
+    is_large_share,
+    margin_points,
+    raised_by,
+)
 from levergate.stats.sample import Sample
 from levergate.stats.several_tasks import task_scale
 from levergate.stats.summary import interquartile_mean
 from levergate.stats.verdicts import MOST_SEEDS_FORECAST, seeds_to_settle, verdicts
 
 _SEEDS_TO_SEE_FAILURES = 10
-_LARGE_RELATIVE_MARGIN = 0.25
+_UNCERTAIN_MARGIN = "The margin is a share of an uncertain baseline mean, and is not ruled out."
 
 
 @dataclass(frozen=True)
@@ -41,29 +49,27 @@ class Result:
     relative: bool = False
 
 
-def task_result(sample: Sample, interval: Interval, margin: Margin, alpha: float) -> Result:
+def task_result(sample: Sample, estimates: Estimates, margin: Margin) -> Result:
     points = margin_points(margin, sample)
-    result = _noted(_judged([sample], interval, points, alpha), *sample.notes)
+    result = _judged([sample], estimates.by_task[sample.task], points, estimates.alpha)
+    result = _noted(result, *sample.notes)
     if points == 0 and margin not in (0, Absolute(0), Ratio(1)):
         result = _noted(
             result, "The baseline's mean is 0, so the margin is 0: declare a score range."
         )
     if result.verdict == "null" and not _has_headroom(sample, margin):
         return _withheld(result, "No headroom: the baseline is within the margin of the ceiling.")
+    if result.verdict == "null" and not _null_holds([sample], estimates, margin):
+        return _withheld(result, _UNCERTAIN_MARGIN)
     return _with_caveat(result)
 
 
-def overall_result(
-    samples: Sequence[Sample],
-    tasks: Mapping[str, Result],
-    interval_of: Callable[[Sequence[Sample]], Interval],
-    margin: Margin,
-    alpha: float,
-) -> Result:
-    """`interval_of` gives the relative gain over any of the tasks."""
-    result = _judged(samples, interval_of(samples), _relative_margin(samples, margin), alpha)
+def overall_result(tasks: Mapping[str, Result], estimates: Estimates, margin: Margin) -> Result:
+    samples = estimates.samples
+    share = _relative_margin(samples, margin)
+    result = _judged(samples, estimates.relative(samples), share, estimates.alpha)
     result = replace(result, relative=True)
-    if not isinstance(margin, Absolute | Ratio) and margin > _LARGE_RELATIVE_MARGIN:
+    if is_large_share(margin) and not isinstance(margin, Absolute | Ratio):
         result = _noted(
             result,
             "Over several tasks a relative margin is a share of both arms' mean. For a multiple "
@@ -80,9 +86,11 @@ def overall_result(
         roomy = [sample for sample in samples if _has_headroom(sample, margin)]
         full = ", ".join(sample.task for sample in samples if sample not in roomy)
         if full and not (
-            roomy and interval_of(roomy).high.item() < _relative_margin(roomy, margin)
+            roomy and estimates.relative(roomy).high.item() < _relative_margin(roomy, margin)
         ):
             return _withheld(result, f"No headroom on {full}, so a gain is not ruled out.")
+        if not _null_holds(samples, estimates, margin):
+            return _withheld(result, _UNCERTAIN_MARGIN)
         if winners := [task for task, own in tasks.items() if own.verdict == "win"]:
             result = _noted(result, f"Null over all tasks, but a win on {', '.join(winners)}.")
     return _with_caveat(result)
@@ -115,6 +123,19 @@ def _judged(samples: Sequence[Sample], interval: Interval, margin: float, alpha:
     elif result.low is not None:
         result = _noted(result, f"Even {MOST_SEEDS_FORECAST:,} seeds are unlikely to settle it.")
     return result
+
+
+def _null_holds(samples: Sequence[Sample], estimates: Estimates, margin: Margin) -> bool:
+    """A baseline that came out high lowers the difference and raises a relative margin at once.
+
+    Where that matters, the candidate must fall short of the baseline grown by the margin.
+    """
+    if not is_large_share(margin):
+        return True
+    raised = [raised_by(margin, sample) for sample in samples]
+    grown = Estimates(raised, estimates.alpha, estimates.method)
+    interval = grown.relative(raised) if len(raised) > 1 else grown.by_task[raised[0].task]
+    return bool(interval.direction.item() < 0)
 
 
 def _relative_margin(samples: Sequence[Sample], margin: Margin) -> float:

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from levergate.stats.arrays import ROUNDING, Floats
 from levergate.stats.interval import ALPHA, MIN_SEEDS, Interval
+from levergate.stats.iqm import Draws
 from levergate.stats.methods import DEFAULT_METHOD, METHODS, Bootstrap
-from levergate.stats.resampling import batches, draw_counts, paired_off
+from levergate.stats.resampling import batches, paired_off
 
 # An IQM costs far more than a subtraction, so each draw is used in several differences.
 _DRAWS = 2_000
@@ -30,41 +30,55 @@ def overall_interval(
     least_scales: Sequence[float] | None = None,
 ) -> Interval:
     """Each arm is one [trial, seed] array a task. The result is a relative gain."""
-    baseline, candidate = _normalised(baseline, candidate, least_scales or [0.0] * len(baseline))
-    seeds = min(task.shape[1] for task in (*baseline, *candidate))
+    arms = _normalised(baseline, candidate, least_scales or [0.0] * len(baseline))
+    counts = [[task.shape[1] for task in arm] for arm in arms]
+    seeds = min(map(min, counts))
     scores = seeds * len(baseline)
     trim = (scores // 4) / scores
-    difference = _observed_iqm(candidate, trim) - _observed_iqm(baseline, trim)
+    base_iqm, iqm = (
+        Draws.observed(own).iqm(arm, trim)[:, 0] for arm, own in zip(arms, counts, strict=True)
+    )
+    difference = iqm - base_iqm
     if seeds < MIN_SEEDS:
         return Interval.absent(difference)
 
-    counts = [_resamples(arm) for arm in (baseline, candidate)]
+    draws = [Draws.stratified(own, own, _DRAWS) for own in counts]
+    pools = [m + n for m, n in zip(*counts, strict=True)]
+    unequal = counts[0] != counts[1]
+    pooled_draws = [Draws.stratified(own, pools, _DRAWS) for own in counts if unequal]
+    expansion = math.sqrt(seeds / (seeds - 1))
     parts = []
     for rows in batches(len(difference), _DRAWS * _PARTNERS):
-        base_iqms, iqms = (
-            _weighted_iqm([task[rows] for task in arm], drawn, trim)
-            for arm, drawn in zip((baseline, candidate), counts, strict=True)
-        )
-        bootstrap = _bootstrap(difference[rows], base_iqms, iqms, seeds)
+        both = [[task[rows] for task in arm] for arm in arms]
+        base_iqms, iqms = (drawn.iqm(arm, trim) for drawn, arm in zip(draws, both, strict=True))
+        error = expansion * np.sqrt(base_iqms.var(axis=1) + iqms.var(axis=1))
+        errors = [(error, 2 * seeds - 2)]
+        if unequal:
+            errors.append(_pooled_error(both, pooled_draws, trim, min(pools)))
+        resamples = paired_off(base_iqms, iqms, _PARTNERS)
+        odds = np.full(resamples.shape[1], 1 / resamples.shape[1])
+        spread = error * math.sqrt(seeds)
+        bootstrap = Bootstrap(difference[rows], resamples, odds, tuple(errors), expansion, spread)
         # Without spread zero is divided by zero; the exact test replaces those rows.
         with np.errstate(divide="ignore", invalid="ignore"):
             interval = METHODS[method](bootstrap, alpha)
-        parts.append(interval.exact_where(bootstrap.spread < ROUNDING, seeds, seeds, alpha))
+        parts.append(interval.exact_where(spread < ROUNDING, seeds, seeds, alpha))
     return Interval.joined(parts)
 
 
-def _bootstrap(difference: Floats, base_iqms: Floats, iqms: Floats, seeds: int) -> Bootstrap:
-    resamples = paired_off(base_iqms, iqms, _PARTNERS)
-    expansion = math.sqrt(seeds / (seeds - 1))
-    error = expansion * np.sqrt(base_iqms.var(axis=1) + iqms.var(axis=1))
-    return Bootstrap(
-        difference,
-        resamples,
-        np.full(resamples.shape[1], 1 / resamples.shape[1]),
-        errors=((error, 2 * seeds - 2),),
-        expansion=expansion,
-        spread=error * math.sqrt(seeds),
-    )
+def _pooled_error(
+    arms: Sequence[Sequence[Floats]], draws: Sequence[Draws], trim: float, pool: int
+) -> tuple[Floats, int]:
+    """Student's guard for a small arm that looks tight: each arm draws on both arms' residuals."""
+    means = [[task.mean(axis=1, keepdims=True) for task in arm] for arm in arms]
+    variance = np.zeros(len(means[0][0]))
+    for own, other in ((0, 1), (1, 0)):
+        tasks = [
+            np.hstack([arms[own][task], arms[other][task] - means[other][task] + mean])
+            for task, mean in enumerate(means[own])
+        ]
+        variance += draws[own].iqm(tasks, trim).var(axis=1)
+    return np.sqrt(variance * pool / (pool - 2)), pool - 2
 
 
 def _normalised(
@@ -78,34 +92,3 @@ def _normalised(
         base_tasks.append((base - centre) / scale)
         tasks.append((scores - centre) / scale)
     return base_tasks, tasks
-
-
-def _observed_iqm(arm: Sequence[Floats], trim: float) -> Floats:
-    once = np.ones((sum(task.shape[1] for task in arm), 1), dtype=np.uint8)
-    return _weighted_iqm(arm, once, trim)[:, 0]
-
-
-def _resamples(arm: Sequence[Floats]) -> NDArray[np.uint8]:
-    """Stratified: each task's seeds are drawn on their own."""
-    return np.vstack([draw_counts(task.shape[1], _DRAWS, place) for place, task in enumerate(arm)])
-
-
-def _weighted_iqm(arm: Sequence[Floats], counts: NDArray[np.uint8], trim: float) -> Floats:
-    """[trial, draw], from how often each score is drawn, [score, draw].
-
-    Every task weighs the same whatever its seed count. Otherwise two arms with ragged counts
-    would be different mixtures of tasks, and would differ with no lever at all.
-    """
-    scores = np.concatenate(arm, axis=1)
-    sizes = [task.shape[1] for task in arm]
-    weights = np.repeat([1 / (len(arm) * size) for size in sizes], sizes)
-    order = np.argsort(scores, axis=1, kind="stable")
-    ranked = np.take_along_axis(scores, order, axis=1)
-    # Summation by parts: each gap between neighbours is discounted by the kept mass below it.
-    below, discount = np.zeros((2, len(scores), counts.shape[1]))
-    for drawn, gap in zip(order[:, :-1].T, np.diff(ranked, axis=1).T, strict=True):
-        below += counts[drawn] * weights[drawn, None]
-        discount += gap[:, None] * below.clip(trim, 1 - trim)
-    ends = (1 - trim) * ranked[:, -1:] - trim * ranked[:, :1]
-    iqms: Floats = (ends - discount) / (1 - 2 * trim)
-    return iqms

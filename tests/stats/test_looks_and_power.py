@@ -11,7 +11,8 @@ from levergate.stats import compare, detectable_gain, gate_power, holm, look_lev
         ((5,), [0.025]),
         ((5, 10), [0.005, 0.02]),
         ((5, 10, 15, 20), [0.0025, 0.0025, 0.0025, 0.02]),
-        ((3, 4, 5, 6, 7, 8), [0.0015] * 5 + [0.02]),
+        ((4, 5, 6, 7, 8, 9), [0.0015] * 5 + [0.02]),
+        ((3, 6), [0.005, 0.025 - 1 / 64]),
     ],
 )
 def test_each_look_has_its_level(looks, levels):

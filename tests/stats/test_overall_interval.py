@@ -111,6 +111,12 @@ def test_ratio_and_absolute_margins_keep_their_meaning_over_tasks(margin, wins):
     assert compare(suite(100, 100), suite(300, 300)).wins(by=margin) is wins
 
 
+def test_a_large_gain_on_every_task_is_never_null_overall():
+    result = compare(suite(100, 100), suite(220, 220), margin=1.0)
+    assert (result["task0"].verdict, result.verdict) == ("win", "inconclusive")
+    assert "state Ratio(2)" in result.overall.notes[0]
+
+
 def test_the_summary_gives_the_fields_usual_figures(arms):
     baseline, candidate = (1000 * stats.norm.cdf(arm) for arm in normalised(arms))
     document = compare(named(baseline), named(candidate), ranges=ScoreRange(0, 1000)).to_json()

@@ -49,11 +49,11 @@ def test_five_seeds_find_two_standard_deviations_three_times_in_four():
 
 @pytest.mark.parametrize(
     ("name", "design", "trials"),
-    [("normal", "4 × 3", 400), ("bimodal", "2 × 10", 2000), ("mixed", "ragged", 400)],
+    [("normal", "4 × 3", 400), ("bimodal", "2 × 10", 2000), ("opposite skews", "crossed", 800)],
 )
 def test_identical_arms_rarely_pass_overall(name, design, trials):
     interval = overall_interval(*several_tasks.arms(name, suites(SYNTHETIC)[name], design, trials))
-    assert not false_passes(interval.direction, symmetric=design != "ragged").excessive
+    assert not false_passes(interval.direction, symmetric=design != "crossed").excessive
 
 
 @pytest.mark.parametrize("tasks", [1, 2])

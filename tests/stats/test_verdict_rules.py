@@ -47,6 +47,15 @@ def test_another_margin_rejudges_the_same_interval(margin, points):
     assert default.wins(by=margin) is (points <= 30)
 
 
+def test_a_ratio_is_not_ruled_out_while_the_baseline_is_too_uncertain():
+    baseline, candidate = 100 + 10 * JITTER, 265 + JITTER
+    assert stats.ttest_ind(candidate, 3 * baseline, alternative="less").pvalue > 0.025
+    result = compare(baseline, candidate, margin=Ratio(3))
+    assert result.high < result.overall.margin
+    assert result.verdict == "inconclusive"
+    assert result.at(Ratio(5)).verdict == "null"
+
+
 def test_two_against_one_out_of_a_thousand_is_not_a_win():
     assert around(1, 2, 0.01).verdict == "win"
     assert around(1, 2, 0.01, ranges=ScoreRange(0, 1000)).verdict == "null"
@@ -168,8 +177,13 @@ def test_a_lever_that_harms_a_task_is_no_win_and_the_task_is_named():
 
 
 def test_a_levers_p_value_is_its_weaker_measures_over_the_looks_share():
-    weaker = stats.ttest_ind(105 + JITTER, 100 + JITTER, alternative="greater").pvalue
-    assert lever_p_value(around(100, 150), around(100, 105)) == pytest.approx(weaker)
-    interim = [around(100, mean, alpha=0.0025) for mean in (150, 105)]
+    weaker = stats.ttest_ind(104 + JITTER, 100 + JITTER, alternative="greater").pvalue
+    assert lever_p_value(around(100, 150), around(100, 104)) == pytest.approx(weaker)
+    interim = [around(100, mean, alpha=0.0025) for mean in (150, 104)]
     assert lever_p_value(*interim) == pytest.approx(10 * weaker)
     assert lever_p_value(around(100, 150), compare([1, 2], [3, 4])) == 1.0
+
+
+def test_three_seeds_claim_no_more_than_six_coin_flips_can():
+    certain = compare([1, 2, 3], [1001, 1002, 1003])
+    assert lever_p_value(certain, certain) == 1 / 64
