@@ -16,7 +16,7 @@ from worldmodels.profiles import Schedule, profile_named
 from worldmodels.tasks import Task
 
 if TYPE_CHECKING:
-    from worldmodels.training import Setup
+    from worldmodels.trainer import Trainer
 
 
 @dataclass(frozen=True, init=False)
@@ -64,11 +64,11 @@ class TDMPC2:
     ) -> Run:
         from worldmodels import checkpoint, summary, training
 
-        setup = self.setup(setting)
-        state, returns = training.train(setup, seed, progress)
+        trainer = self.trainer(setting)
+        state, returns = training.train(trainer, seed, progress)
         if folder:
             checkpoint.save(folder, state)
-        return summary.summarise(setup, state, returns)
+        return summary.summarise(trainer, state, returns)
 
     def diagnose(
         self, setting: Setting, folder: Path, levers: tuple[Lever, ...]
@@ -77,16 +77,17 @@ class TDMPC2:
 
         if not any(map(hooks.diagnostics_of, levers)):
             return {}
-        setup = self.setup(setting)
-        return diagnostics.measure(setup, checkpoint.load(folder, setup), levers)
+        trainer = self.trainer(setting)
+        return diagnostics.measure(trainer, checkpoint.load(folder, trainer), levers)
 
-    def setup(self, setting: Setting) -> Setup:
-        from worldmodels import environment, training
+    def trainer(self, setting: Setting) -> Trainer:
+        from worldmodels import environment, trainer
 
         devices.keep_compiled_programs()
         task, config, schedule = self._resolve(setting)
         world = environment.load(task, schedule.action_repeat, schedule.episode_decisions)
-        return training.Setup(world, config, self.levers, schedule)
+        optimisation = profile_named(setting.profile).optimisation
+        return trainer.Trainer(world, config, self.levers, schedule, optimisation)
 
     def _resolve(self, setting: Setting) -> tuple[Task, Config, Schedule]:
         task, config, schedule = profile_named(setting.profile).resolve(setting.task, setting.steps)

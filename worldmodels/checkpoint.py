@@ -9,7 +9,7 @@ import numpy as np
 
 from levergate.files import damaged
 from worldmodels.loop import Training
-from worldmodels.training import Setup
+from worldmodels.trainer import Trainer
 
 FORMAT = 1
 _NAME = "checkpoint.npz"
@@ -22,9 +22,9 @@ def save(folder: Path, state: Training) -> None:
     draft.replace(folder / _NAME)
 
 
-def load(folder: Path, setup: Setup) -> Training:
-    """`setup` must be that of the saved run, since it supplies the structure."""
-    blank = setup.start(seed=0)
+def load(folder: Path, trainer: Trainer) -> Training:
+    """`trainer` must be that of the saved run, since it supplies the structure."""
+    blank = trainer.start(seed=0)
     try:
         with np.load(folder / _NAME, allow_pickle=False) as arrays:
             if arrays["format"] != FORMAT:

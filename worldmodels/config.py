@@ -57,7 +57,7 @@ def check_config(config: Config, longest_window: int) -> Config:
     for spec in fields(config):
         value = getattr(config, spec.name)
         least = int(spec.name not in ("policy_rollouts", "stream"))
-        if spec.type is int and not (isinstance(value, Integral) and value >= least):
+        if spec.type is int and not (isinstance(value, Integral) and int(value) >= least):
             raise ValueError(f"{spec.name} must be a whole number from {least}, not {value!r}")
         values[spec.name] = int(value) if spec.type is int else float(value)
     for rule, holds in {

@@ -1,9 +1,11 @@
 """The device and libraries that this process trains with."""
 
 import os
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Any
 
 import jax
 
@@ -29,7 +31,19 @@ def platform() -> Platform:
 
 def keep_compiled_programs() -> None:
     """Turn on JAX's persistent cache, unless the user has."""
-    if jax.config.jax_compilation_cache_dir is None:
+    config: Any = jax.config
+    if config.jax_compilation_cache_dir is None:
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        jax.config.update("jax_compilation_cache_dir", str(home / "levergate" / "jax"))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.0)
+        config.update("jax_compilation_cache_dir", str(home / "levergate" / "jax"))
+        config.update("jax_persistent_cache_min_compile_time_secs", 0.0)
+
+
+@cache
+def compiled(function: Callable[..., Any], optimisation: int | None, **options: Any) -> Any:
+    """`jax.jit`, at one of LLVM's optimisation levels when on a CPU. None is XLA's default."""
+    compiler: dict[str, Any] = {}
+    if optimisation is not None and jax.default_backend() == "cpu":
+        compiler["xla_backend_optimization_level"] = optimisation
+        if optimisation == 0 and jax.__version_info__ < (0, 11):  # later ones lack the option
+            compiler["xla_cpu_use_fusion_emitters"] = False
+    return jax.jit(function, compiler_options=compiler, **options)

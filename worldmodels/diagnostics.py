@@ -8,11 +8,11 @@ import numpy as np
 
 from levergate.errors import LevergateError
 from worldmodels import hooks
-from worldmodels.evaluation import Episodes, evaluate, play
+from worldmodels.evaluation import Episodes, play
 from worldmodels.lever import Lever, Trained
 from worldmodels.loop import Stream, Training
 from worldmodels.replay import Steps
-from worldmodels.training import LARGE_SAMPLE, Setup
+from worldmodels.trainer import LARGE_SAMPLE, Trainer
 
 
 def windows_of(episodes: Episodes, length: int) -> Steps:
@@ -22,22 +22,22 @@ def windows_of(episodes: Episodes, length: int) -> Steps:
         raise LevergateError(f"No held-out episode lasted the {length} decisions of a window.")
     picks = np.linspace(0, len(first) - 1, LARGE_SAMPLE).round().astype(int)
     times = first[picks] + np.arange(length)[:, None]
-    return Steps(*(np.asarray(each)[episode[picks], times] for each in episodes.steps))  # type: ignore[arg-type]
+    return Steps(*(np.asarray(each)[episode[picks], times] for each in episodes.steps))
 
 
-def measure(setup: Setup, state: Training, levers: Iterable[Lever]) -> dict[str, float]:
+def measure(trainer: Trainer, state: Training, levers: Iterable[Lever]) -> dict[str, float]:
     """`levers` lists the arm's own first. Of two of one class, the first is used."""
-    environment, count, model = setup.environment, setup.schedule.episodes, setup.model(state)
+    environment, count, model = trainer.environment, trainer.schedule.episodes, trainer.model(state)
     episode_key, replay_key, held_out_key = jax.random.split(state.key(Stream.DIAGNOSTICS, 0), 3)
-    episodes = evaluate(environment, model, count, episode_key)
+    episodes = trainer.evaluate(state, episode_key)
     values: dict[str, float] = {}
     owners: dict[str, Lever] = {}
     for lever in filter(hooks.diagnostics_of, levers):
         length = hooks.window_of(lever, model.config) or model.config.horizon
         trained = Trained(
             model=model,
-            replay=setup.sample(state, length, replay_key),
-            held_out=setup.roll_out(state, windows_of(episodes, length), held_out_key),
+            replay=trainer.sample(state, length, replay_key),
+            held_out=trainer.roll_out(state, windows_of(episodes, length), held_out_key),
             play=lambda planner: play(environment, model, planner, count, episode_key),
         )
         for name in hooks.diagnostics_of(lever):
@@ -46,7 +46,7 @@ def measure(setup: Setup, state: Training, levers: Iterable[Lever]) -> dict[str,
                 cause = f"has the name of a diagnostic of {hooks.name_of(owner)}"
                 raise LevergateError(hooks.fault(lever, name, cause))
             # The other arm's lever may need parameters that this arm lacks.
-            with suppress(*() if lever in setup.levers else (hooks.MissingLeverError,)):
+            with suppress(*() if lever in trainer.levers else (hooks.MissingLeverError,)):
                 if name not in values:
                     values[name] = float(hooks.scalar(lever, name, trained))
     return values

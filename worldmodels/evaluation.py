@@ -1,10 +1,10 @@
 """Whole episodes without exploration noise, scored by the task's reward alone."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from worldmodels.environment import Environment, Outcome
@@ -19,8 +19,9 @@ class Episodes(NamedTuple):
     running: Array  # [episode, decision], False once the episode has terminated
 
     @property
-    def returns(self) -> Array:
-        return jnp.sum(jnp.where(self.running, self.steps.reward, 0.0), axis=1)
+    def returns(self) -> np.ndarray:
+        returns: np.ndarray = np.where(self.running, self.steps.reward, 0.0).sum(axis=1)
+        return returns
 
 
 def play(
@@ -46,6 +47,5 @@ def play(
     return played
 
 
-@partial(jax.jit, static_argnames=("environment", "episodes"))
-def evaluate(environment: Environment, model: Model, episodes: int, key: Array) -> Episodes:
+def evaluate(environment: Environment, episodes: int, model: Model, key: Array) -> Episodes:
     return play(environment, model, planner_of(model), episodes, key)

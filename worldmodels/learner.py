@@ -16,7 +16,7 @@ from worldmodels.losses import model_loss, policy_loss, roll_out
 from worldmodels.model import Model
 from worldmodels.replay import Replay, Steps
 
-AGENT = "agent"
+AGENT = "the agent"
 
 
 class Learner(NamedTuple):
@@ -48,6 +48,103 @@ def window_lengths(model: Model) -> set[int]:
     return {horizon, *(hooks.window_of(lever, model.config) or horizon for lever in model.levers)}
 
 
+def update(learner: Learner, memory: Replay, step: Array, key: Array) -> Learner:
+    config = learner.model.config
+    batch_key, lever_key, agent_key = jax.random.split(key, 3)
+    windows = replay.sample(memory, config.horizon, config.batch_size, batch_key)
+    zeros = optax.tree.zeros_like(learner.model.params)
+
+    # XLA rounds differently as it fuses differently. Behind a branch, which is always taken, the
+    # levers cannot fuse with the agent, whose arithmetic is then the same with them and without.
+    def lever_side() -> tuple[Any, ...]:
+        added, after = _update_levers(learner, memory, windows, step, lever_key)
+        return added, after.model.own, after.lever_moments, after.gradient_norms
+
+    untouched = zeros, learner.model.own, learner.lever_moments, learner.gradient_norms
+    added, own, moments, norms = jax.lax.cond(learner.updates >= 0, lever_side, lambda: untouched)
+    added = jax.lax.optimization_barrier(added)
+    after = _update_agent(learner._replace(gradient_norms=norms), windows, added, step, agent_key)
+    return after._replace(model=replace(after.model, own=own), lever_moments=moments)
+
+
+def _update_agent(learner: Learner, windows: Steps, added: Any, step: Array, key: Array) -> Learner:
+    """`added` is the levers' gradient on the agent's networks."""
+    model, config = learner.model, learner.model.config
+    model_key, policy_key = jax.random.split(key)
+    params, moments = dict(model.params), dict(learner.moments)
+
+    def descend(name: str, gradient: Any, rate: float, eps: float = 1e-8) -> None:
+        total = optax.tree.add(gradient, added[name])
+        params[name], moments[name] = _adam(params[name], total, moments[name], rate, eps)
+
+    def world_loss(world: dict[str, Any]) -> tuple[Array, Array]:
+        rollout = roll_out(model.with_params(**world), windows, step, learner.updates, model_key)
+        return model_loss(rollout, model.with_params(q=learner.target_q)), rollout.latents
+
+    world = {name: each for name, each in params.items() if name != "policy"}
+    gradient, latents = jax.grad(world_loss, has_aux=True)(world)
+    gradient, norm = _clip(gradient, config.gradient_clip)
+    for name in world:
+        scale = config.encoder_rate_scale if name == "encoder" else 1.0
+        descend(name, gradient[name], config.learning_rate * scale)
+
+    def prior_loss(policy: Any) -> tuple[Array, Array]:
+        moved = model.with_params(**params | {"policy": policy})
+        return policy_loss(moved, latents, learner.scale, policy_key)
+
+    gradient, q_scale = jax.grad(prior_loss, has_aux=True)(params["policy"])
+    descend("policy", _clip(gradient, config.gradient_clip)[0], config.learning_rate, eps=1e-5)
+
+    return learner._replace(
+        model=model.with_params(**params),
+        target_q=optax.incremental_update(params["q"], learner.target_q, config.target_rate),
+        scale=q_scale,
+        moments=moments,
+        updates=learner.updates + 1,
+        gradient_norms=learner.gradient_norms | {AGENT: learner.gradient_norms[AGENT] + norm},
+    )
+
+
+def _update_levers(
+    learner: Learner, memory: Replay, windows: Steps, step: Array, key: Array
+) -> tuple[Any, Learner]:
+    """The levers' summed gradient on the agent's networks, and their own parameters moved."""
+    model, config = learner.model, learner.model.config
+    total = optax.tree.zeros_like((model.params, _own_params(model)))
+    norms, owns, moments = dict(learner.gradient_norms), {}, {}
+    for lever in hooks.having(model.levers, "loss"):
+        window_key, loss_key = jax.random.split(hooks.own_key(lever, key))
+        length = hooks.window_of(lever, config)
+        batch = replay.sample(memory, length, config.batch_size, window_key) if length else windows
+        gradient = _lever_gradient(lever, learner, batch, step, loss_key)
+        name = hooks.name_of(lever)
+        norms[name] += optax.tree.norm((gradient[0], gradient[1] | {name: None}))
+        total = optax.tree.add(total, _clip(gradient, config.gradient_clip)[0])
+    for name, own in model.own.items():
+        rate = config.learning_rate if own.learning_rate is None else own.learning_rate
+        params, moments[name] = _adam(own.params, total[1][name], learner.lever_moments[name], rate)
+        owns[name] = own._replace(params=params)
+    model = replace(model, own=owns)
+    return total[0], learner._replace(model=model, lever_moments=moments, gradient_norms=norms)
+
+
+def _lever_gradient(lever: Lever, learner: Learner, windows: Steps, step: Array, key: Array) -> Any:
+    """On (the agent's networks, every lever's parameters)."""
+    model = learner.model
+
+    def loss(params: Any, own_params: Any) -> Array:
+        own = {name: own._replace(params=own_params[name]) for name, own in model.own.items()}
+        moved = replace(model, params=params, own=own)
+        return hooks.scalar(lever, "loss", roll_out(moved, windows, step, learner.updates, key))
+
+    with hooks.blame(lever, "loss"):
+        return jax.grad(loss, argnums=(0, 1))(model.params, _own_params(model))
+
+
+def _own_params(model: Model) -> dict[str, Any]:
+    return {name: own.params for name, own in model.own.items()}
+
+
 def _clip(gradient: Any, limit: float) -> tuple[Any, Array]:
     norm = optax.tree.norm(gradient)
     return optax.tree.scale(jnp.minimum(1.0, limit / (norm + 1e-6)), gradient), norm
@@ -58,79 +155,3 @@ def _adam(
 ) -> tuple[Any, Any]:
     direction, moments = optax.scale_by_adam(eps=eps).update(gradient, moments)
     return optax.tree.add_scale(params, -rate, direction), moments
-
-
-def _lever_gradient(
-    lever: Lever, learner: Learner, windows: Steps, step: Array, key: Array
-) -> tuple[Any, Array]:
-    """The clipped gradient on (networks, levers' parameters), and its norm beyond the lever."""
-    model = learner.model
-
-    def loss(params: Any, lever_params: Any) -> Array:
-        own = {name: own._replace(params=lever_params[name]) for name, own in model.own.items()}
-        moved = replace(model, params=params, own=own)
-        return hooks.scalar(lever, "loss", roll_out(moved, windows, step, learner.updates, key))
-
-    lever_params = {name: own.params for name, own in model.own.items()}
-    with hooks.blame(lever, "loss"):
-        gradient = jax.grad(loss, argnums=(0, 1))(model.params, lever_params)
-    reach = optax.tree.norm((gradient[0], {**gradient[1], hooks.name_of(lever): None}))
-    return _clip(gradient, model.config.gradient_clip)[0], reach
-
-
-def update(learner: Learner, memory: Replay, step: Array, key: Array) -> Learner:
-    model, config = learner.model, learner.model.config
-    batch_key, model_key, policy_key, lever_key = jax.random.split(key, 4)
-    windows = replay.sample(memory, config.horizon, config.batch_size, batch_key)
-
-    def world_loss(world: dict[str, Any]) -> tuple[Array, Array]:
-        rollout = roll_out(model.with_params(**world), windows, step, learner.updates, model_key)
-        return model_loss(rollout, model.with_params(q=learner.target_q)), rollout.latents
-
-    world = {name: params for name, params in model.params.items() if name != "policy"}
-    gradient, latents = jax.grad(world_loss, has_aux=True)(world)
-    gradient, norm = _clip(gradient, config.gradient_clip)
-    norms = {AGENT: norm}
-
-    lever_params = {name: own.params for name, own in model.own.items()}
-    added, lever_gradient = optax.tree.zeros_like((model.params, lever_params))
-    for lever in hooks.having(model.levers, "loss"):
-        window_key, loss_key = jax.random.split(hooks.own_key(lever, lever_key))
-        length = hooks.window_of(lever, model.config)
-        batch = replay.sample(memory, length, config.batch_size, window_key) if length else windows
-        extra, norms[hooks.name_of(lever)] = _lever_gradient(lever, learner, batch, step, loss_key)
-        added, lever_gradient = optax.tree.add((added, lever_gradient), extra)
-
-    params, moments = dict(model.params), dict(learner.moments)
-    for name in world:
-        rate = config.learning_rate * (config.encoder_rate_scale if name == "encoder" else 1.0)
-        total = optax.tree.add(gradient[name], added[name])
-        params[name], moments[name] = _adam(params[name], total, moments[name], rate)
-
-    owns, lever_moments = dict(model.own), dict(learner.lever_moments)
-    for name, own in model.own.items():
-        rate = config.learning_rate if own.learning_rate is None else own.learning_rate
-        moved, lever_moments[name] = _adam(
-            own.params, lever_gradient[name], lever_moments[name], rate
-        )
-        owns[name] = own._replace(params=moved)
-    model = replace(model, params=params, own=owns)
-
-    def prior_loss(policy: Any) -> tuple[Array, Array]:
-        return policy_loss(model.with_params(policy=policy), latents, learner.scale, policy_key)
-
-    gradient, scale = jax.grad(prior_loss, has_aux=True)(params["policy"])
-    total = optax.tree.add(_clip(gradient, config.gradient_clip)[0], added["policy"])
-    policy, moments["policy"] = _adam(
-        params["policy"], total, moments["policy"], config.learning_rate, eps=1e-5
-    )
-
-    return Learner(
-        model=model.with_params(policy=policy),
-        target_q=optax.incremental_update(params["q"], learner.target_q, config.target_rate),
-        scale=scale,
-        moments=moments,
-        lever_moments=lever_moments,
-        updates=learner.updates + 1,
-        gradient_norms=optax.tree.add(learner.gradient_norms, norms),
-    )

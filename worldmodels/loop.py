@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 from enum import IntEnum
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
+from levergate.errors import LevergateError
 from worldmodels import hooks, learner, replay
 from worldmodels.config import Config
 from worldmodels.environment import Environment, Outcome
@@ -33,7 +33,7 @@ class Stream(IntEnum):
 
 
 class Training(NamedTuple):
-    """All that a run needs to continue. `replay.count` is the number of decisions made."""
+    """All that a run needs to continue. `replay.added` is the number of decisions made."""
 
     streams: Array  # [stream, 2], raw keys
     learner: Learner
@@ -47,15 +47,14 @@ class Training(NamedTuple):
         return jax.random.fold_in(self.streams[stream], counter)
 
 
-@partial(jax.jit, static_argnames=("environment", "capacity"))
-def start(environment: Environment, model: Model, capacity: int, key: Array) -> Training:
+def start(environment: Environment, capacity: int, model: Model, key: Array) -> Training:
     streams = jax.random.split(key, len(Stream))
     model = model.initialised(streams[Stream.PARAMETERS])
     model = jax.tree.map(lambda leaf: jnp.array(leaf, leaf.dtype), model)
     return Training(
         streams=streams,
         learner=learner.start(model),
-        replay=replay.empty(capacity, *model.spaces[:2], learner.window_lengths(model)),
+        replay=replay.empty(capacity, model.spaces, learner.window_lengths(model)),
         outcome=jax.tree.map(jnp.zeros_like, environment.blank),
         memory=planner_of(model).memory,
         age=jnp.int32(environment.episode_decisions),  # over, so the loop begins with a reset
@@ -67,6 +66,10 @@ def scheduled(model: Model, step: Array) -> Model:
     """The model with the settings that its levers give it at this step."""
     for lever in hooks.having(model.levers, "schedule"):
         config = hooks.call(lever, "schedule", model.config, step, returns=Config)
+        config = jax.tree.map(jnp.asarray, config)
+        if jax.tree.structure(config) != jax.tree.structure(model.config):
+            cause = "may change only the float settings that are traced, and only to floats"
+            raise LevergateError(hooks.fault(lever, "schedule", cause))
         model = replace(model, config=config)
     return model
 
@@ -75,7 +78,7 @@ def _show_levers(
     state: Training, model: Model, step: Steps, steps: Array
 ) -> tuple[Training, Array]:
     """Let each lever observe a transition. Gives the reward to store."""
-    key = state.key(Stream.TRANSITIONS, state.replay.count)
+    key = state.key(Stream.TRANSITIONS, state.replay.added)
     reward, bonuses = step.reward, dict(state.bonuses)
     for lever in model.levers:
         observe_key, bonus_key = jax.random.split(hooks.own_key(lever, key))
@@ -91,9 +94,9 @@ def _show_levers(
 
 
 def _collect(environment: Environment, state: Training, is_random: Array) -> Training:
-    steps = state.replay.count * environment.action_repeat
+    steps = state.replay.added * environment.action_repeat
     model = scheduled(state.learner.model, steps)
-    key, before = state.key(Stream.ACTIONS, state.replay.count), state.outcome
+    key, before = state.key(Stream.ACTIONS, state.replay.added), state.outcome
     shape = (model.spaces.action_size,)
     action, memory = jax.lax.cond(
         is_random,
@@ -109,7 +112,7 @@ def _collect(environment: Environment, state: Training, is_random: Array) -> Tra
 
 
 def _learn(environment: Environment, state: Training, updates: Array) -> Training:
-    steps = state.replay.count * environment.action_repeat
+    steps = state.replay.added * environment.action_repeat
     config = state.learner.model.config
 
     def update(_: Array, before: Learner) -> Learner:
@@ -122,26 +125,25 @@ def _learn(environment: Environment, state: Training, updates: Array) -> Trainin
     return state._replace(learner=jax.lax.fori_loop(0, updates, update, state.learner))
 
 
-@partial(jax.jit, static_argnames="environment", donate_argnames="state")
 def advance(
     environment: Environment, state: Training, until: int, random_decisions: int, first_updates: int
 ) -> Training:
     """Train until exactly `until` decisions have been made."""
 
     def has_budget(state: Training) -> Array:
-        return state.replay.count < until
+        return state.replay.added < until
 
     def is_over(state: Training) -> Array:
         return state.outcome.terminated | (state.age >= environment.episode_decisions)
 
     def decide(state: Training) -> Training:
-        state = _collect(environment, state, state.replay.count < random_decisions)
-        past = state.replay.count - random_decisions
+        state = _collect(environment, state, state.replay.added < random_decisions)
+        past = state.replay.added - random_decisions
         return _learn(environment, state, jnp.where(past == 0, first_updates, past > 0))
 
     def episode(state: Training) -> Training:
         def fresh() -> tuple[Outcome, Any, Array]:
-            outcome = environment.reset(state.key(Stream.RESETS, state.replay.count))
+            outcome = environment.reset(state.key(Stream.RESETS, state.replay.added))
             return outcome, planner_of(state.learner.model).memory, jnp.int32(0)
 
         current = (state.outcome, state.memory, state.age)

@@ -20,7 +20,7 @@ def simnorm(x: jax.Array, group: int) -> jax.Array:
 
 
 def _layer_norm(x: jax.Array) -> jax.Array:
-    return nn.LayerNorm(epsilon=1e-5)(x)
+    return jnp.asarray(nn.LayerNorm(epsilon=1e-5)(x))
 
 
 class Trunk(nn.Module):

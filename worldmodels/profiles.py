@@ -50,6 +50,7 @@ class Profile:
     schedule: Mapping[str, Any]  # fields of Schedule; the rest follow the official rules
     suites: Mapping[Suite, tuple[str, ...]]
     per_task: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    optimisation: int | None = None  # of the compiled code on a CPU: lower compiles sooner
 
     def resolve(self, name: str, steps: int | None = None) -> tuple[Task, Config, Schedule]:
         task = task_named(name)
@@ -119,6 +120,7 @@ LAPTOP = Profile(
     },
     per_task={"ReacherEasy": _SHORT_EPISODES}
     | {name: {"action_repeat": 2} for name in PANDA_TASKS},
+    optimisation=1,
 )
 
 DEBUG = Profile(
@@ -137,6 +139,7 @@ DEBUG = Profile(
         SPARSE: ("CartpoleSwingupSparse",),
         PANDA: ("CartpoleSwingup",),
     },
+    optimisation=0,
 )
 
 PROFILES = {"debug": DEBUG, "laptop": LAPTOP, "paper": PAPER}

@@ -12,20 +12,20 @@ from worldmodels.learner import AGENT
 from worldmodels.lever import Lever
 from worldmodels.loop import Training
 from worldmodels.planner import planner_of
-from worldmodels.training import Setup
+from worldmodels.trainer import Trainer
 
 # Beside the agent's gradient, anything smaller is lost to rounding in float32.
 _NEGLIGIBLE = 1e-7
 _ACTING_HOOKS = ("configure", "schedule", "trunk", "planner")
 
 
-def summarise(setup: Setup, state: Training, returns: np.ndarray) -> Run:
+def summarise(trainer: Trainer, state: Training, returns: np.ndarray) -> Run:
     learner, stored = state.learner, state.replay.steps
     model = learner.model
     updates = max(1, int(learner.updates))
     norms = {name: float(total) / updates for name, total in learner.gradient_norms.items()}
     params = jax.tree.leaves((model.params, [own.params for own in model.own.values()]))
-    reasons = {hooks.name_of(lever): _why_inert(lever, state, norms) for lever in setup.levers}
+    reasons = {hooks.name_of(lever): _why_inert(lever, state, norms) for lever in trainer.levers}
     return Run(
         # The shortest decimals that are the same float32.
         returns=[[float(str(score)) for score in row] for row in returns.astype(np.float32)],
