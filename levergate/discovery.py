@@ -4,6 +4,7 @@ import importlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
@@ -43,7 +44,7 @@ class Unclaimed:
                 path.stem,
                 module,
                 short_path(path),
-                lambda m=module: importlib.import_module(m),
+                partial(importlib.import_module, module),
                 root,
             )
         for point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda it: it.name):

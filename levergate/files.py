@@ -36,7 +36,7 @@ def read_json(path: Path, version: int, remedy: str) -> dict[str, Any]:
         raise damaged(path, error, remedy) from error
     if found != version:
         raise LevergateError(
-            f"{short_path(path)} has format {found}, and this levergate reads {version}. Upgrade it."
+            f"{short_path(path)} has format {found}, but this levergate reads {version}: upgrade."
         )
     return content
 

@@ -21,11 +21,18 @@ def _stated(trial: Trial) -> tuple[dict[str, Comparison], list[Claim]]:
 def evidence_verdict(trial: Trial) -> tuple[str, str]:
     """What the seeds show under the gates' rules, and why."""
     comparisons, claims = _stated(trial)
-    peak, final = (
-        next((it.holds for it in claims if it.measure == name), comparisons[name].wins())
-        for name in ("peak", "final")
-    )
     verdict, reason = lever_verdict(comparisons["peak"], comparisons["final"])
+    # A gate's own rule, such as a share of tasks, can withhold a win. It cannot grant one.
+    won = [name for name in ("peak", "final") if comparisons[name].wins()]
+    unmet = [
+        name for name in won if not next((it.holds for it in claims if it.measure == name), True)
+    ]
+    if unmet and verdict != "harmful":
+        verdict = "inconclusive" if unmet == won else "split"
+        reason = (
+            f"It wins overall on {' and '.join(won)}, "
+            f"but not by the gate's own rule on {' and '.join(unmet)}."
+        )
     looks = trial.evidence.looks
     if verdict == "inconclusive" and looks and looks[-1].decision == "abandon":
         return "abandoned", f"After {looks[-1].seeds} seeds, more were unlikely to show a win."

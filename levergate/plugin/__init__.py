@@ -4,6 +4,8 @@ import pytest
 
 from levergate.arm import PROFILES
 
+pytest_plugins = ["levergate.plugin.fixtures"]
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("levergate")
@@ -16,7 +18,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--gate-record",
         action="store_true",
-        help="Close the selected experiments: write their evidence under reports/, to be committed.",
+        help="Close the selected experiments: write their evidence under reports/.",
     )
     group.addoption(
         "--gate-workers",

@@ -15,6 +15,7 @@ from levergate.sources import canonical, digest
 from levergate.trial import Check, Trial
 
 LINK = pytest.StashKey[tuple[Trial, Check]]()
+MEASURES_GIVEN = pytest.StashKey[list[Measure]]()
 
 
 class _AddedItem(pytest.Item):

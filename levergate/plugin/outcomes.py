@@ -1,6 +1,9 @@
 """Turns what a check did into its pytest outcome and its message."""
 
+import re
+import traceback
 from collections.abc import Sequence
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +14,8 @@ from levergate.report.text import comparison_table
 from levergate.trial import Check, Trial
 
 IS_ERROR = "levergate_error"  # set on a report whose test neither held nor failed
+# Such as "assert False" and "where wins = peak.wins".
+_UNINFORMATIVE = re.compile(r"^assert False$|(where|and) +(False|wins|solves_more|pilot\S*) = ")
 
 
 def settle(
@@ -29,18 +34,15 @@ def settle(
         if _read_evidence(report, trial, check, measures):
             _failed(report, error, trial, check, measures)
     elif error:
+        in_users_code = is_call or not isinstance(error, LevergateError)
         _error(
             report,
             check,
-            explain(error, None if _is_ours(error) and not is_call else trial.campaign.root),
+            explain(error, trial.campaign.root if in_users_code else None),
         )
     elif is_call and _read_evidence(report, trial, check, measures):
         check.outcome = "passed"
         _hold_to_record(report, trial, check)
-
-
-def _is_ours(error: BaseException) -> bool:
-    return isinstance(error, LevergateError)
 
 
 def reads_no_evidence(trial: Trial, check: Check) -> str:
@@ -84,8 +86,7 @@ def _failed(
         label = f"{verdict.upper()}: {reason or trial.evidence.dead or f'{check.name} failed.'}"
     lines = [label]
     if check.source:
-        place = explain(error, trial.campaign.root).partition(": ")[0]
-        lines.append(f"{place}: {error}")
+        lines += _assertion(error, trial)
     check.outcome, check.message = "failed", "\n".join(lines)
     for measure in measures:
         if measure.was_read:
@@ -94,6 +95,15 @@ def _failed(
     report.longrepr = "\n".join(lines)
     if _hold_to_record(report, trial, check):
         report.outcome, report.wasxfail = "skipped", f"{label} (recorded)"
+
+
+def _assertion(error: BaseException, trial: Trial) -> list[str]:
+    """The line that failed, and the values that pytest saw in it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if Path(frame.filename) == trial.file]
+    place = [f"{short_path(trial.file)}:{own[-1].lineno}: {own[-1].line}"] if own else []
+    values = [f"  {line}" for line in str(error).splitlines() if not _UNINFORMATIVE.search(line)]
+    return place + values
 
 
 def _hold_to_record(report: pytest.TestReport, trial: Trial, check: Check) -> bool:

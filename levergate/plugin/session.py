@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Generator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +16,16 @@ from levergate.closing import close_trial
 from levergate.errors import LevergateError, short_path
 from levergate.judging import ledger_row
 from levergate.ledger import Row, update_ledger
-from levergate.measure import MEASURES, Measure
-from levergate.pilot import Pilot
+from levergate.measure import MEASURES
 from levergate.plan import arms_of
 from levergate.plugin import outcomes
-from levergate.plugin.collection import TRIAL_FIXTURE, GateFile
-from levergate.plugin.items import LINK
-from levergate.progress import ProgressBar
+from levergate.plugin.collection import GateFile
+from levergate.plugin.items import LINK, MEASURES_GIVEN
+from levergate.plugin.progress import ProgressDisplay
 from levergate.report.text import ledger_table
 from levergate.runner import Runner
 from levergate.store import Store
 from levergate.trial import Campaign, Check, Trial
-
-_MEASURES = pytest.StashKey[list[Measure]]()
 
 
 class GateSession:
@@ -38,7 +36,6 @@ class GateSession:
         self._selected: list[Trial] = []
         self._gated: list[Trial] = []  # those with a gate selected
         self._started: dict[Trial, None] = {}
-        self._bar = ProgressBar()
         self._summary: list[str] = []
 
     # Collection
@@ -124,41 +121,12 @@ class GateSession:
         report = yield
         if LINK in item.stash:
             error = call.excinfo.value if call.excinfo else None
-            outcomes.settle(report, error, *item.stash[LINK], item.stash.get(_MEASURES, []))
+            outcomes.settle(report, error, *item.stash[LINK], item.stash.get(MEASURES_GIVEN, []))
         return report
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:
         return ("error", "E", "ERROR") if getattr(report, outcomes.IS_ERROR, False) else None
-
-    # Fixtures
-
-    @pytest.fixture(name=TRIAL_FIXTURE)
-    def _trial(self) -> None:
-        """Repeats a test for each experiment of its file."""
-
-    @pytest.fixture
-    def pilot(self, request: pytest.FixtureRequest) -> Pilot:
-        """Diagnostics of the pilot runs: pilot.candidate.NAME and pilot.baseline.NAME."""
-        trial = _trial_of(request)
-        if trial.is_post_hoc:
-            raise LevergateError(f"{short_path(trial.file)}: finished logs have no pilot runs.")
-        return Pilot(trial.evidence.diagnostics)
-
-    @pytest.fixture
-    def peak(self, request: pytest.FixtureRequest) -> Measure:
-        """The arms compared on their best evaluation, cross-fitted."""
-        return _measure(request, "peak")
-
-    @pytest.fixture
-    def final(self, request: pytest.FixtureRequest) -> Measure:
-        """The arms compared on the last fifth of the budget."""
-        return _measure(request, "final")
-
-    @pytest.fixture
-    def area(self, request: pytest.FixtureRequest) -> Measure:
-        """The arms compared on the mean of the whole curve."""
-        return _measure(request, "area")
 
     # Finishing
 
@@ -171,7 +139,9 @@ class GateSession:
         root, profile = self._campaign.root, self._campaign.profile
         try:
             closings = [close_trial(it) for it in self._started if self._config.option.gate_record]
-            rows = update_ledger(root, [ledger_row(it) for it in self._started], self._still_exists)
+            rows = update_ledger(
+                root, [ledger_row(it) for it in self._started], partial(self._still_exists, root)
+            )
         except LevergateError as error:
             self._summary, session.exitstatus = [str(error)], pytest.ExitCode.TESTS_FAILED
             return
@@ -185,39 +155,22 @@ class GateSession:
             terminalreporter.write_sep("=", "ledger")
             terminalreporter.write_line("\n".join(self._summary))
 
-    def _still_exists(self, row: Row) -> bool:
-        assert self._campaign is not None
-        path = self._campaign.root / row["file"]
+    def _still_exists(self, root: Path, row: Row) -> bool:
+        path: Path = root / row["file"]
         if file := self._files.get(path):
             return any(trial.name == row["name"] for trial in file.trials)
         return path.exists()
 
     def _campaign_at(self, root: Path) -> Campaign:
         if self._campaign is None:
-            options = self._config.option
-            runner = Runner(Store(root / ".levergate"), options.gate_workers, self._display)
+            options, display = self._config.option, ProgressDisplay(self._config).shown
+            runner = Runner(Store(root / ".levergate"), options.gate_workers, display)
             self._campaign = Campaign(root, options.gate_profile, runner)
             if str(root) not in sys.path:  # so that levers/ imports, here and in the workers
                 sys.path.insert(0, str(root))
         if root != self._campaign.root:
             raise pytest.UsageError(f"Run one campaign at a time: {self._campaign.root} or {root}.")
         return self._campaign
-
-    @contextmanager
-    def _display(self) -> Iterator[Callable[[float, int], None]]:
-        plugins = self._config.pluginmanager
-        capture, reporter = (
-            plugins.get_plugin("capturemanager"),
-            plugins.get_plugin("terminalreporter"),
-        )
-        with capture.global_and_fixture_disabled() if capture else nullcontext():
-            if reporter:
-                reporter.ensure_newline()
-                if self._config.get_terminal_writer().width_of_current_line:
-                    reporter.line("")
-                reporter.flush()
-            with self._bar.shown(sys.stderr) as show:
-                yield show
 
 
 def _queue(trials: list[Trial], stage: Callable[[Trial], None]) -> None:
@@ -247,19 +200,3 @@ def _check_fixtures(item: pytest.Item, trial: Trial, check: Check) -> None:
             f"{short_path(trial.file)}: {check.name} is a mechanism check, which runs before any "
             f"seed. It can read pilot, but not {asks.pop()}."
         )
-
-
-def _trial_of(request: pytest.FixtureRequest) -> Trial:
-    if LINK not in request.node.stash:
-        raise LevergateError(
-            f"{short_path(request.path)}: {request.fixturename} needs a file under gates/ that "
-            "declares `experiment = Experiment(...)`."
-        )
-    trial: Trial = request.node.stash[LINK][0]
-    return trial
-
-
-def _measure(request: pytest.FixtureRequest, name: str) -> Measure:
-    measure = Measure(name, _trial_of(request).comparisons[name])
-    request.node.stash.setdefault(_MEASURES, []).append(measure)
-    return measure
