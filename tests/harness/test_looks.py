@@ -1,0 +1,38 @@
+from campaigns import STANDARD_GATES
+
+LOOKS = (5, 10, 15, 20)
+
+
+def test_planned_looks_stop_at_a_win_at_harm_or_when_a_win_is_unlikely(campaign):
+    campaign.gate("good", "Knob(gain=50)", seeds=LOOKS)
+    campaign.gate("bad", "Knob(gain=-50)", seeds=LOOKS)
+    campaign.gate("hopeless", "Knob(gain=-15, noise=20)", seeds=LOOKS)
+    result = campaign.run()
+    assert campaign.verdicts() == {"good": "win", "bad": "harmful", "hopeless": "abandoned"}
+    result.stdout.fnmatch_lines(["FAILED gates/test_hopeless.py::test_peak - ABANDONED: *"])
+    assert len(campaign.seeds_spent()) == 4 * 5
+    assert campaign.rows()["good"]["final"]["alpha"] == 0.0025
+
+
+def test_an_undecided_look_adds_seeds_and_keeps_those_it_has(campaign):
+    campaign.gate("noisy", "Knob(gain=30, noise=22)", seeds=LOOKS)
+    campaign.run()
+    row = campaign.rows()["noisy"]
+    assert row["looks"][0] == {"seeds": 5, "alpha": 0.0025, "decision": "continue"}
+    spent = campaign.seeds_spent()
+    assert len(spent) == len(set(spent)) == 2 * row["seeds"] > 10
+
+
+def test_stopping_follows_the_gates_own_margin_whichever_gates_are_selected(campaign):
+    # A gain of 50 is a win at the default margin, and hopeless against one of 500%.
+    gates = STANDARD_GATES.replace("final.wins(by=0.10)", "final.wins(by=5.0)")
+    campaign.gate("greedy", "Knob(gain=50)", gates, seeds=LOOKS)
+    campaign.run("-k", "test_peak")
+    assert campaign.rows()["greedy"]["looks"][-1]["decision"] == "abandon"
+
+
+def test_gates_that_claim_no_win_get_every_seed(campaign):
+    gate = "def test_no_worse(final):\n    assert final.overall.low > -5"
+    campaign.gate("equal", "Knob(gain=-1)", gate, seeds=(5, 10))
+    assert campaign.run().ret == 0
+    assert campaign.rows()["equal"]["looks"][-1] == {"seeds": 10, "alpha": 0.02, "decision": "last"}

@@ -1,0 +1,83 @@
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from levergate.plugin.progress import Estimate
+
+
+def start_pytest(campaign):
+    command = [sys.executable, "-m", "pytest", "gates/"]
+    return subprocess.Popen(command, cwd=campaign.root, stdout=subprocess.DEVNULL)
+
+
+def test_levers_share_their_baseline_and_nothing_is_trained_twice(campaign):
+    campaign.standard_gates()
+    campaign.lever("one")
+    campaign.lever("two")
+    campaign.run()
+    campaign.run()
+    runs = [run[:3] for run in campaign.runs()]
+    assert len(runs) == len(set(runs)) == 3 * (5 + 1)
+
+
+def test_a_run_is_stale_when_its_code_or_device_changes_but_not_its_comments(campaign, monkeypatch):
+    def retrained():
+        (campaign.root / "runs.txt").unlink(missing_ok=True)
+        assert campaign.run().ret == 0
+        return {run[0] for run in campaign.runs()}
+
+    campaign.standard_gates()
+    campaign.write("levers/_shared.py", "SIZE = 1")
+    campaign.lever("one", extra="from levers._shared import SIZE")
+    assert retrained() == {"plain", "One"}
+    campaign.write("levers/_shared.py", '"""Sizes."""\n\nSIZE = (1)  # small')
+    assert retrained() == set()
+    campaign.write("levers/_shared.py", "SIZE = 2")
+    assert retrained() == {"One"}
+    monkeypatch.setenv("TOY_DEVICE", "slide rule")
+    assert retrained() == {"plain", "One"}
+
+
+def test_runs_are_spread_over_workers_that_stay_alive(campaign, monkeypatch):
+    monkeypatch.setenv("TOY_SLEEP", "0.2")
+    campaign.gate("good")
+    campaign.run("--gate-workers=3")
+    assert len({run[3] for run in campaign.runs()}) == 3
+
+
+def test_each_visible_gpu_gets_one_worker(campaign, monkeypatch):
+    for name, value in {"TOY_GPUS": "2", "CUDA_VISIBLE_DEVICES": "3,5", "TOY_SLEEP": "0.1"}.items():
+        monkeypatch.setenv(name, value)
+    campaign.gate("good")
+    campaign.run()
+    assert sorted(gpu for _, gpu in {run[3:] for run in campaign.runs()}) == ["3", "5"]
+
+
+def test_two_sessions_at_once_never_train_one_seed_twice(campaign, monkeypatch):
+    monkeypatch.setenv("TOY_SLEEP", "0.2")
+    campaign.gate("good")
+    sessions = [start_pytest(campaign), start_pytest(campaign)]
+    assert [session.wait(timeout=120) for session in sessions] == [0, 0]
+    assert len(campaign.runs()) == 12
+
+
+def test_an_interrupt_stops_the_workers_and_keeps_what_is_done(campaign):
+    campaign.gate("slow", "Knob(gain=50, fault='hang')")
+    session = start_pytest(campaign)
+    deadline = time.monotonic() + 60
+    while ("Knob", "north", "1") not in campaign.seeds_spent() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    session.send_signal(signal.SIGINT)
+    assert session.wait(timeout=60) == 2
+    assert not any(Path("/proc", run[3]).exists() for run in campaign.runs())
+    assert len(list(campaign.root.glob(".levergate/runs/*/run.json"))) >= 2
+    assert campaign.verdicts() == {"slow": "incomplete"}
+
+
+def test_the_time_left_leaves_out_the_wait_for_the_first_progress():
+    estimate = Estimate()
+    assert estimate.text(0, 10, now=0) == "0/10 runs, compiling"
+    estimate.text(0.5, 10, now=100)
+    assert estimate.text(2.5, 10, now=120) == "2/10 runs, 0:01:15 left"

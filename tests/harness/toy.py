@@ -1,0 +1,82 @@
+"""A trainer with planted effects and no JAX, so that the harness's answers can be known."""
+
+import os
+import signal
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from levergate import LevergateError, ScoreRange
+from levergate.arm import Budget, Description, Platform, Run, Suite
+
+SUITE = Suite("toy")
+TASKS = ("north", "south", "east", "west")
+
+
+@dataclass(frozen=True)
+class Knob:
+    """Adds `gain` to every evaluation."""
+
+    gain: float = 0.0
+    early: float = 0.0  # added to the first half of the curve
+    noise: float = 2.0  # the sample deviation of any five seeds in a row
+    only_on: tuple = TASKS
+    live: bool = True
+    fault: str = ""  # "crash", "raise", "short", "nan" or "hang"
+    steps: int = 100
+
+
+@dataclass(frozen=True, init=False)
+class Toy:
+    """Scores about 100 on every task. Each run adds a line to runs.txt."""
+
+    levers: tuple
+
+    def __init__(self, *levers):
+        object.__setattr__(self, "levers", levers)
+
+    def describe(self):
+        return Description("Toy", self.levers)
+
+    def tasks(self, suite, profile):
+        return TASKS[:1]
+
+    def budget(self, setting):
+        if setting.task not in TASKS:
+            raise LevergateError(f"unknown task {setting.task!r}")
+        steps = setting.steps or max([100, *(lever.steps for lever in self.levers)])
+        schedule = tuple(steps * n // 10 for n in range(1, 11))
+        return Budget(steps, steps, steps, schedule, 2, ScoreRange(0, 500))
+
+    def configuration(self, setting):
+        return asdict(setting)
+
+    @staticmethod
+    def platform():
+        device = os.environ.get("TOY_DEVICE", "abacus")
+        return Platform({"device": device}, int(os.environ.get("TOY_GPUS", 0)))
+
+    def run(self, setting, seed, folder, progress):
+        levers = [it for it in self.levers if it.live and setting.task in it.only_on]
+        names = "+".join(type(lever).__name__ for lever in self.levers) or "plain"
+        gpu = os.environ.get("CUDA_VISIBLE_DEVICES", "-")
+        with Path("runs.txt").open("a") as file:
+            file.write(f"{names} {setting.task} {seed} {os.getpid()} {gpu}\n")
+        faults = {lever.fault for lever in levers}
+        if "crash" in faults:
+            print("last words")
+            os.kill(os.getpid(), signal.SIGKILL)
+        if "raise" in faults:
+            raise RuntimeError("the toy broke")
+        time.sleep(600 if "hang" in faults and seed == 1 else float(os.environ.get("TOY_SLEEP", 0)))
+        progress(0.5)
+        noise = max([2, *(lever.noise for lever in levers)])
+        level = 100 + sum(lever.gain for lever in levers) + noise * (seed % 5 - 2) / 2.5**0.5
+        if "nan" in faults and seed == 0:
+            level = float("nan")
+        early = sum(lever.early for lever in levers)
+        returns = [[level + early * (n < 5)] * 2 for n in range(9 if "short" in faults else 10)]
+        return Run(returns)
+
+    def diagnose(self, setting, folder, levers):
+        return {"gain": sum(lever.gain for lever in self.levers)}

@@ -1,0 +1,88 @@
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from levergate import LevergateError
+from levergate.arm import Setting
+from worldmodels import TDMPC2, environment
+from worldmodels.devices import compiled
+from worldmodels.profiles import PROFILES
+from worldmodels.tasks import PANDA_TASKS, TASKS
+
+MENAGERIE = Path(__file__).parents[3] / "shared" / "data" / "menagerie"
+
+
+@pytest.fixture(scope="module")
+def cartpole():
+    return TDMPC2().trainer(Setting("debug", "CartpoleSwingup")).environment
+
+
+def test_the_tasks_and_their_time_limits_are_playgrounds():
+    from mujoco_playground import dm_control_suite, registry
+
+    assert set(TASKS) == {*dm_control_suite.ALL_ENVS, *PANDA_TASKS}
+    for name, task in TASKS.items():
+        assert task.episode_steps == registry.get_default_config(name).episode_length
+
+
+def test_a_decision_moves_the_cart_as_two_steps_of_mujoco_itself_do(cartpole):
+    import mujoco
+
+    start = compiled(cartpole.reset, 0)(jax.random.PRNGKey(0))
+    after = compiled(cartpole.step, 0)(start, jnp.array([0.7]))
+    model = cartpole.simulator.mj_model
+    data = mujoco.MjData(model)
+    data.qpos, data.qvel, data.ctrl = start.physics.data.qpos, start.physics.data.qvel, 0.7
+    mujoco.mj_step(model, data, nstep=2)
+    np.testing.assert_allclose(after.observation[-2:], data.qvel, rtol=1e-3)
+    assert not after.terminated
+
+
+def test_physics_never_multiplies_at_reduced_precision(cartpole):
+    program = jax.jit(cartpole.step).lower(cartpole.blank, jnp.zeros(1)).as_text()
+    products = [line for line in program.splitlines() if "dot_general" in line]
+    assert products and all("HIGHEST" in line for line in products)
+
+
+@pytest.mark.skipif(not MENAGERIE.is_dir(), reason="no copy of the Panda model beside the checkout")
+def test_a_panda_task_loads_from_a_local_folder(monkeypatch):
+    monkeypatch.setenv("LEVERGATE_MENAGERIE", str(MENAGERIE))
+    spaces = TDMPC2().trainer(Setting("debug", "PandaPickCube")).environment.spaces
+    assert (spaces.action_size, spaces.terminates) == (8, True)
+
+
+def test_a_folder_without_the_panda_model_is_named(monkeypatch, tmp_path):
+    monkeypatch.setenv("LEVERGATE_MENAGERIE", str(tmp_path))
+    with pytest.raises(LevergateError, match="has no franka_emika_panda folder"):
+        environment.load(TASKS["PandaOpenCabinet"], 1, 150)
+
+
+def test_the_paper_profile_counts_steps_and_decisions_as_the_official_agent_does():
+    _, config, schedule = PROFILES["paper"].resolve("CheetahRun")
+    assert (schedule.decisions, schedule.random_decisions, config.discount) == (500_000, 2500, 0.99)
+    budget = TDMPC2().budget(Setting("paper", "CheetahRun"))
+    assert budget.evaluation_steps == tuple(range(50_000, 1_000_001, 50_000))
+    assert (budget.updates, budget.episodes) == (500_000, 10)
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_every_task_has_a_budget_that_ends_on_an_evaluation(profile):
+    for task in TASKS:
+        budget = TDMPC2().budget(Setting(profile, task))
+        assert budget.evaluation_steps[-1] == budget.steps
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        (Setting("laptop", "CartpoleSwingUp"), "did you mean 'CartpoleSwingup'"),
+        (Setting("desktop", "CartpoleSwingup"), "unknown profile 'desktop'"),
+        (Setting("laptop", "CartpoleSwingup", 100), "must be at least 3080"),
+    ],
+)
+def test_a_bad_setting_is_refused(setting, message):
+    with pytest.raises(LevergateError, match=message):
+        TDMPC2().budget(setting)
