@@ -11,6 +11,7 @@ experiment = Experiment(
     candidate=TDMPC2(Jumpy()),
     tasks=PANDA,
     seeds=(5, 10),
+    pilots=3,
 )
 
 

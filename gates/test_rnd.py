@@ -11,6 +11,7 @@ experiment = Experiment(
     candidate=TDMPC2(RND()),
     tasks=SPARSE,
     seeds=(5, 10),
+    pilots=3,
 )
 
 
@@ -25,3 +26,7 @@ def test_peak(peak):
 
 def test_final(final):
     assert final.wins(by=0.10)
+
+
+def test_more_seeds_solve_two_tasks_in_three(final):
+    assert final.solves_more(above=400, on=2 / 3)

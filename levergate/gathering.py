@@ -54,6 +54,12 @@ class Gathering:
             for task in plan.settings
             for pair in zip(runs[plan.lever_arm, task], runs[other, task], strict=True)
         ]
+        if all(_diverged(own) and not _diverged(without) for own, without in pairs):
+            raise LevergateError(
+                f"{file_of(plan.lever)}: every pilot with {type(plan.lever).__name__} diverged, and "
+                "none without it. Look for a NaN, such as the gradient of a norm or root at zero. "
+                "If it diverges only sometimes, give the experiment more pilots."
+            )
         self.evidence.dead = why_dead(type(plan.lever).__name__, pairs)
 
     def gather_seeds(self, decide: Callable[[int, float], Decision]) -> None:
@@ -126,6 +132,10 @@ class Gathering:
         # The median, since some runs also paid for a compile.
         seconds = round(median(run.facts["seconds"] for run in runs), 2)
         return counts | runs[0].facts | {"seconds": seconds}
+
+
+def _diverged(run: Run) -> bool:
+    return not np.isfinite(run.returns).all()
 
 
 def _diagnostics(jobs: list[Job], runs: list[Run]) -> dict[str, list[float]]:

@@ -4,10 +4,12 @@ import inspect
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from enum import Enum
+from pathlib import Path
 from typing import Any
 
 from levergate.arm import Arm
 from levergate.errors import LevergateError, short_path
+from levergate.sources import is_installed
 
 
 def _values(record: Any) -> dict[str, Any]:
@@ -23,7 +25,8 @@ def spell(value: Any) -> str:
     if value is None or isinstance(value, int | str):
         return repr(value)
     if isinstance(value, tuple):
-        return f"({', '.join(map(spell, value))}{',' * (len(value) == 1)})"
+        kind = "" if type(value) is tuple else type(value).__name__
+        return f"{kind}({', '.join(map(spell, value))}{',' * (len(value) == 1)})"
     if is_dataclass(value) and not isinstance(value, type):
         values = _values(value)
         if undeclared := sorted(set(getattr(value, "__dict__", ())) - set(values)):
@@ -62,13 +65,16 @@ def code_of(arm: Arm) -> Iterator[Any]:
     while pending:
         value = pending.pop()
         if isinstance(value, tuple):
-            pending += value
+            pending += (*value, type(value))
+        elif isinstance(value, Enum):
+            pending.append(type(value))
         elif is_dataclass(value) and not isinstance(value, type):
             yield type(value)
             pending += _values(value).values()
-        elif callable(value) and "site-packages" not in _home(value):
+        elif callable(value) and not _is_from_a_library(value):
             yield value
 
 
-def _home(function: Any) -> str:
-    return getattr(inspect.getmodule(function), "__file__", None) or "site-packages"
+def _is_from_a_library(definition: Any) -> bool:
+    file = getattr(inspect.getmodule(definition), "__file__", None)
+    return file is None or is_installed(Path(file))

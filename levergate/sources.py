@@ -74,7 +74,7 @@ class Sources:
         if top not in self._packages:
             self._packages[top] = _places(top)
         for place in self._packages[top]:
-            if top in own or not _is_installed(place):
+            if top in own or not is_installed(place):
                 stem = place.joinpath(*rest)
                 for path in (stem / "__init__.py", stem.with_name(f"{stem.name}.py")):
                     if path.is_file():
@@ -106,7 +106,7 @@ def _places(top: str) -> list[Path]:
     return [Path(spec.origin).with_suffix("")] if spec and spec.origin else []
 
 
-def _is_installed(place: Path) -> bool:
+def is_installed(place: Path) -> bool:
     in_library = not _LIBRARY_FOLDERS.isdisjoint(place.parts)
     return in_library or place.is_relative_to(sysconfig.get_path("stdlib"))
 

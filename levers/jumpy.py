@@ -14,7 +14,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from worldmodels import Config, Lever, Model, Own, Planner, Rollout, Trained, diagnostic
+from worldmodels import Lever, Model, Own, Planner, Rollout, Trained, diagnostic
 from worldmodels.model import apply
 from worldmodels.planner import mppi
 
@@ -47,7 +47,7 @@ class Jumpy(Lever):
         """R_k, on the same."""
         return apply(model.reward_network(), model[self].params["reward"], _inputs(latent, actions))
 
-    def window(self, config: Config) -> int:
+    def window(self, model: Model) -> int:
         return 2 * self.k
 
     def loss(self, rollout: Rollout) -> jax.Array:

@@ -1,7 +1,10 @@
 """Random network distillation (Burda et al. 2019).
 
 b is the mean squared error between a trained and a frozen random network on the standardised next
-observation. The stored reward is r + weight·b / running_std(b).
+observation. Each decision's stored reward is r + weight·b / running_std(b).
+
+Nothing is paid or counted before the first update. An untrained predictor errs hugely everywhere,
+which would make the random start the best-paid data in replay and inflate running_std for good.
 """
 
 from dataclasses import dataclass
@@ -10,10 +13,14 @@ from typing import Any, NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from worldmodels import Lever, Model, Own, Rollout, Trained, Transition, diagnostic
 from worldmodels.model import apply
+from worldmodels.planner import random_planner
 from worldmodels.running import Moments
+
+_SETTLED = 30  # errors seen before their deviation is trusted enough to divide by
 
 
 class State(NamedTuple):
@@ -56,20 +63,29 @@ class RND(Lever):
         state: State = transition.model[self].state
         state = state._replace(observations=state.observations.add(transition.next_observation))
         error = self.error(transition.model.with_state(self, state), transition.next_observation)
-        return state._replace(errors=state.errors.add(error))
+        errors = jax.lax.cond(
+            transition.update > 0, state.errors.add, lambda _: state.errors, error
+        )
+        return state._replace(errors=errors)
 
     def bonus(self, transition: Transition) -> jax.Array:
         errors: Moments = transition.model[self].state.errors
         error = self.error(transition.model, transition.next_observation)
-        return self.weight * error / errors.deviation
+        return jnp.where(errors.seen >= _SETTLED, self.weight * error / errors.deviation, 0.0)
 
     @diagnostic
     def novelty_ratio(self, trained: Trained) -> jax.Array:
         """The mean bonus of unseen states over that of stored ones.
 
-        Unseen states shuffle each coordinate of the stored ones on its own: every value is
-        familiar, and only the combinations are new.
+        Of the states in new episodes, by the agent and by random actions, the unseen ones are the
+        tenth that lie farthest from anything stored.
         """
-        familiar = trained.replay.observations[1]
-        unseen = jax.random.permutation(trained.replay.key, familiar, axis=0, independent=True)
-        return self.error(trained.model, unseen).mean() / self.error(trained.model, familiar).mean()
+        from scipy.spatial import KDTree  # slow to import, and needed only here
+
+        model, familiar = trained.model, trained.stored.next_observation
+        wandered = trained.play(random_planner(model)).steps.next_observation
+        new = jnp.concatenate([trained.held_out.observations[1], *wandered])
+        standardise = model[self].state.observations.standardise
+        distance, _ = KDTree(standardise(familiar)).query(standardise(new))
+        unseen = new[distance >= np.quantile(distance, 0.9)]
+        return self.error(model, unseen).mean() / self.error(model, familiar).mean()

@@ -12,6 +12,7 @@ from levergate.errors import LevergateError
 from worldmodels import devices, hooks
 from worldmodels.config import Config, check_config
 from worldmodels.lever import Lever
+from worldmodels.model import Model, Spaces
 from worldmodels.profiles import Schedule, profile_named
 from worldmodels.tasks import Task
 
@@ -96,8 +97,10 @@ class TDMPC2:
             config = hooks.call(lever, "configure", config, returns=Config)
             with hooks.blame(lever, "configure"):
                 config = check_config(config, longest)
+        outline = Model(config, self.levers, Spaces(0, 0, task.terminates), schedule.steps)
         for lever in self.levers:
-            if (length := hooks.window_of(lever, config) or 0) > longest:
+            hooks.check_spelling(lever)
+            if (length := outline.window(lever)) > longest:
                 cause = f"asks for {length} actions, but an episode of {task.name} has {longest}"
                 raise LevergateError(hooks.fault(lever, "window", cause))
         return task, config, schedule

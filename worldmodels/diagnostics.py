@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache, partial
 
 import jax
 import numpy as np
 
 from levergate.errors import LevergateError
 from worldmodels import hooks
+from worldmodels.devices import compiled
 from worldmodels.evaluation import Episodes, play
-from worldmodels.lever import Lever, Trained
+from worldmodels.lever import Lever, Planner, Trained
 from worldmodels.loop import Stream, Training
-from worldmodels.replay import Steps
+from worldmodels.replay import Steps, in_order
 from worldmodels.trainer import LARGE_SAMPLE, Trainer
 
 
@@ -26,20 +28,25 @@ def windows_of(episodes: Episodes, length: int) -> Steps:
 
 
 def measure(trainer: Trainer, state: Training, levers: Iterable[Lever]) -> dict[str, float]:
-    """`levers` lists the arm's own first. Of two of one class, the first is used."""
-    environment, count, model = trainer.environment, trainer.schedule.episodes, trainer.model(state)
+    """`levers` lists the arm's own first. Where two share a method, the first is used."""
+    model, count = trainer.model(state), trainer.schedule.episodes
     episode_key, replay_key, held_out_key = jax.random.split(state.key(Stream.DIAGNOSTICS, 0), 3)
     episodes = trainer.evaluate(state, episode_key)
+
+    def play_with(planner: Planner) -> Episodes:
+        program = partial(play, trainer.environment, model, planner, count)
+        played: Episodes = compiled(program, trainer.optimisation)(episode_key)
+        return played
+
+    @cache
+    def trained(length: int) -> Trained:
+        held_out = trainer.roll_out(state, windows_of(episodes, length), held_out_key)
+        sample = trainer.sample(state, length, replay_key)
+        return Trained(model, in_order(state.replay), sample, held_out, play_with)
+
     values: dict[str, float] = {}
     owners: dict[str, Lever] = {}
-    for lever in filter(hooks.diagnostics_of, levers):
-        length = hooks.window_of(lever, model.config) or model.config.horizon
-        trained = Trained(
-            model=model,
-            replay=trainer.sample(state, length, replay_key),
-            held_out=trainer.roll_out(state, windows_of(episodes, length), held_out_key),
-            play=lambda planner: play(environment, model, planner, count, episode_key),
-        )
+    for lever in levers:
         for name in hooks.diagnostics_of(lever):
             owner = owners.setdefault(name, lever)
             if getattr(type(owner), name) is not getattr(type(lever), name):
@@ -48,5 +55,5 @@ def measure(trainer: Trainer, state: Training, levers: Iterable[Lever]) -> dict[
             # The other arm's lever may need parameters that this arm lacks.
             with suppress(*() if lever in trainer.levers else (hooks.MissingLeverError,)):
                 if name not in values:
-                    values[name] = float(hooks.scalar(lever, name, trained))
+                    values[name] = float(hooks.scalar(lever, name, trained(model.window(lever))))
     return values

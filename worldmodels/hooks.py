@@ -1,17 +1,19 @@
 """Calls a lever's hooks, and turns their faults into short errors that name the line."""
 
+import difflib
 import inspect
 import traceback
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from levergate.errors import LevergateError, headline, short_path
-from worldmodels.config import Config
 from worldmodels.lever import Lever
 
 HOOKS = tuple(name for name, hook in vars(Lever).items() if callable(hook) and name[0] != "_")
@@ -42,9 +44,27 @@ def diagnostics_of(lever: Lever) -> list[str]:
     return [name for name, member in members if hasattr(member, "is_diagnostic")]
 
 
-def own_key(lever: Lever, key: jax.Array) -> jax.Array:
-    """A stream that depends on the lever's name alone, so adding a lever moves no other."""
-    return jax.random.fold_in(key, zlib.crc32(name_of(lever).encode()))
+def own_key(lever: Lever, levers: Iterable[Lever], key: jax.Array) -> jax.Array:
+    """A stream named after the lever's family, so that adding a lever moves no other's, and a
+    subclass draws what its parent would."""
+    family = _family(lever)
+    siblings = [name_of(it) for it in levers if _family(it) == family]
+    name = f"{family} {siblings.index(name_of(lever))}"
+    return jax.random.fold_in(key, zlib.crc32(name.encode()))
+
+
+def _family(lever: Lever) -> str:
+    return next((it.__name__ for it in type(lever).__mro__ if Lever in it.__bases__), "")
+
+
+def check_spelling(lever: Lever) -> None:
+    """A misspelt hook would never be called, and the lever would be judged without it."""
+    unused = [hook for hook in HOOKS if not overrides(lever, hook)]
+    for name, _ in inspect.getmembers(type(lever), inspect.isfunction):
+        close = difflib.get_close_matches(name.lower(), unused, n=1, cutoff=0.8)
+        if close and name[0] != "_" and name not in (*HOOKS, *diagnostics_of(lever)):
+            cause = f"is not a hook: did you mean {close[0]}? If not, call it _{name}"
+            raise LevergateError(fault(lever, name, cause))
 
 
 def fault(lever: Lever, hook: str, cause: str, line: int | None = None) -> str:
@@ -84,11 +104,12 @@ def call(lever: Lever, hook: str, *arguments: Any, returns: type = object) -> An
     return result
 
 
-def window_of(lever: Lever, config: Config) -> int | None:
-    length: int | None = call(lever, "window", config)
-    if length is not None and not (isinstance(length, int) and length > 0):
-        raise LevergateError(fault(lever, "window", f"must return a positive int, not {length}"))
-    return length
+def count(lever: Lever, hook: str, argument: Any) -> int | None:
+    """For the hooks that return a positive whole number, or None for the default."""
+    result = call(lever, hook, argument)
+    if result is not None and not (isinstance(result, Integral) and int(result) > 0):
+        raise LevergateError(fault(lever, hook, f"must return a positive int, not {result!r}"))
+    return None if result is None else int(result)
 
 
 def _shapes(tree: Any) -> Any:
@@ -102,6 +123,12 @@ def conform(lever: Lever, hook: str, result: Any, like: Any, wanted: str) -> Any
     if _shapes(result) != _shapes(like):
         got = "None" if result is None else f"shape {_shapes(result)}"
         raise LevergateError(fault(lever, hook, f"returned {got}; it must return {wanted}"))
+    for new, old in zip(jax.tree.leaves(result), jax.tree.leaves(like), strict=True):
+        if not np.can_cast(new.dtype, jnp.result_type(old), "same_kind"):
+            cause = (
+                f"returned {new.dtype} in place of {jnp.result_type(old)}: start it as 0.0, not 0"
+            )
+            raise LevergateError(fault(lever, hook, cause))
     return jax.tree.map(lambda new, old: new.astype(jnp.result_type(old)), result, like)
 
 

@@ -44,8 +44,7 @@ def start(model: Model) -> Learner:
 
 
 def window_lengths(model: Model) -> set[int]:
-    horizon = model.config.horizon
-    return {horizon, *(hooks.window_of(lever, model.config) or horizon for lever in model.levers)}
+    return {model.config.horizon, *map(model.window, model.levers)}
 
 
 def update(learner: Learner, memory: Replay, step: Array, key: Array) -> Learner:
@@ -62,7 +61,7 @@ def update(learner: Learner, memory: Replay, step: Array, key: Array) -> Learner
 
     untouched = zeros, learner.model.own, learner.lever_moments, learner.gradient_norms
     added, own, moments, norms = jax.lax.cond(learner.updates >= 0, lever_side, lambda: untouched)
-    added = jax.lax.optimization_barrier(added)
+    added = jax.lax.optimization_barrier(added)  # type: ignore[no-untyped-call]
     after = _update_agent(learner._replace(gradient_norms=norms), windows, added, step, agent_key)
     return after._replace(model=replace(after.model, own=own), lever_moments=moments)
 
@@ -113,8 +112,8 @@ def _update_levers(
     total = optax.tree.zeros_like((model.params, _own_params(model)))
     norms, owns, moments = dict(learner.gradient_norms), {}, {}
     for lever in hooks.having(model.levers, "loss"):
-        window_key, loss_key = jax.random.split(hooks.own_key(lever, key))
-        length = hooks.window_of(lever, config)
+        window_key, loss_key = jax.random.split(model.own_key(lever, key))
+        length = hooks.count(lever, "window", model)
         batch = replay.sample(memory, length, config.batch_size, window_key) if length else windows
         gradient = _lever_gradient(lever, learner, batch, step, loss_key)
         name = hooks.name_of(lever)

@@ -1,8 +1,8 @@
 """The Lever contract: all that a plugin can change, and what it is given.
 
 A lever is a frozen dataclass whose docstring is its hypothesis. It overrides the hooks that it
-needs. Hooks are pure, and all but `configure`, `refit` and diagnostics run under `jax.jit`, where
-the lever's float fields are traced: see `static`. Several levers apply in the order given.
+needs. Hooks are pure. All but `configure`, the refit hooks and diagnostics run under `jax.jit`,
+where the lever's float fields are traced: see `static`. Several levers apply in the order given.
 """
 
 from __future__ import annotations
@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     import flax.linen as nn
 
     from worldmodels.config import Config
+    from worldmodels.evaluation import Episodes
     from worldmodels.model import Model
+    from worldmodels.replay import Steps
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -42,7 +44,7 @@ class Rollout(NamedTuple):
     terminated: Array  # [horizon, batch], 1.0 or 0.0; a time limit is not termination
     encoded: Array  # [horizon + 1, batch, latent], the encoder on each observation
     latents: Array  # [horizon + 1, batch, latent], the dynamics unrolled from encoded[0]
-    step: Array  # environment steps so far
+    step: Array  # environment steps so far, of model.budget
     update: Array  # updates so far
     key: Array  # from the lever's own random stream
 
@@ -55,7 +57,8 @@ class Transition(NamedTuple):
     action: Array  # [action]
     reward: Array  # [], the task's
     next_observation: Array  # [observation]
-    step: Array  # environment steps so far
+    step: Array  # environment steps so far, of model.budget
+    update: Array  # updates so far: 0 during the random start
     key: Array  # from the lever's own random stream
 
 
@@ -72,9 +75,10 @@ class Trained(NamedTuple):
     """An agent at the end of a pilot run."""
 
     model: Model
-    replay: Rollout  # from its training data
+    stored: Steps  # [decision, ...], all of its training data, oldest first
+    replay: Rollout  # from a sample of that
     held_out: Rollout  # from evaluation episodes that it never trained on
-    play: Callable[[Planner], Any]  # more such episodes with any planner: `evaluation.Episodes`
+    play: Callable[[Planner], Episodes]  # more such episodes, with any planner
 
 
 def diagnostic(method: Method) -> Method:
@@ -98,8 +102,8 @@ class Lever:
         """Change settings before training, with `dataclasses.replace`."""
         return config
 
-    def schedule(self, config: Config, step: Array) -> Config:
-        """Change float settings as training goes. `step` counts environment steps."""
+    def schedule(self, config: Config, step: Array, budget: int) -> Config:
+        """Change float settings as training goes. Both counts are of environment steps."""
         return config
 
     def trunk(self, plain: nn.Module) -> nn.Module:
@@ -110,7 +114,7 @@ class Lever:
         """Create parameters and state. The agent's and earlier levers' are in `model`."""
         return Own()
 
-    def window(self, config: Config) -> int | None:
+    def window(self, model: Model) -> int | None:
         """The actions in each window of this lever's rollouts. None shares the agent's batch."""
         return None
 
@@ -127,12 +131,12 @@ class Lever:
         raise NotImplementedError
 
     def planner(self, model: Model, inner: Planner) -> Planner:
-        """Replace or wrap the planner."""
+        """Replace or wrap the planner. Pass `inner` its key unchanged; draw by `fold_in`."""
         return inner
 
-    def refit_every(self, steps: int) -> int:
-        """Environment steps between refits, in a run of `steps`."""
-        return steps // 10
+    def refit_every(self, budget: int) -> int:
+        """Environment steps between refits."""
+        return budget // 10
 
     def refit(self, rollout: Rollout) -> Any:
         """The lever's next state, from a large replay sample. It may use NumPy or any library."""

@@ -15,7 +15,7 @@ from worldmodels.environment import Environment, Outcome
 from worldmodels.learner import Learner
 from worldmodels.lever import Transition
 from worldmodels.model import Model
-from worldmodels.planner import planner_of
+from worldmodels.planner import planner_of, random_planner
 from worldmodels.replay import Replay, Steps
 
 
@@ -65,9 +65,9 @@ def start(environment: Environment, capacity: int, model: Model, key: Array) -> 
 def scheduled(model: Model, step: Array) -> Model:
     """The model with the settings that its levers give it at this step."""
     for lever in hooks.having(model.levers, "schedule"):
-        config = hooks.call(lever, "schedule", model.config, step, returns=Config)
+        config = hooks.call(lever, "schedule", model.config, step, model.budget, returns=Config)
         config = jax.tree.map(jnp.asarray, config)
-        if jax.tree.structure(config) != jax.tree.structure(model.config):
+        if len({jax.tree.structure(each) for each in (config, model.config)}) > 1:
             cause = "may change only the float settings that are traced, and only to floats"
             raise LevergateError(hooks.fault(lever, "schedule", cause))
         model = replace(model, config=config)
@@ -81,8 +81,10 @@ def _show_levers(
     key = state.key(Stream.TRANSITIONS, state.replay.added)
     reward, bonuses = step.reward, dict(state.bonuses)
     for lever in model.levers:
-        observe_key, bonus_key = jax.random.split(hooks.own_key(lever, key))
-        seen = Transition(model, *step[:3], step.next_observation, steps, observe_key)
+        observe_key, bonus_key = jax.random.split(model.own_key(lever, key))
+        seen = Transition(
+            model, *step[:3], step.next_observation, steps, state.learner.updates, observe_key
+        )
         if hooks.overrides(lever, "observe"):
             model = model.with_state(lever, hooks.next_state(lever, "observe", seen))
         if hooks.overrides(lever, "bonus"):
@@ -97,11 +99,11 @@ def _collect(environment: Environment, state: Training, is_random: Array) -> Tra
     steps = state.replay.added * environment.action_repeat
     model = scheduled(state.learner.model, steps)
     key, before = state.key(Stream.ACTIONS, state.replay.added), state.outcome
-    shape = (model.spaces.action_size,)
+    latent = model.encode(before.observation)
     action, memory = jax.lax.cond(
         is_random,
-        lambda: (jax.random.uniform(key, shape, minval=-1, maxval=1), state.memory),
-        lambda: planner_of(model).act(model.encode(before.observation), state.memory, key, True),
+        lambda: random_planner(model).act(latent, state.memory, key, True),
+        lambda: planner_of(model).act(latent, state.memory, key, True),
     )
     after = environment.step(before, action)
     terminated = after.terminated.astype(jnp.float32)

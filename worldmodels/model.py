@@ -36,6 +36,7 @@ class Model:
     config: Config
     levers: tuple[Lever, ...]
     spaces: Spaces = field(metadata={"static": True})
+    budget: int = field(default=0, metadata={"static": True})  # the run's environment steps
     params: dict[str, Any] = field(default_factory=dict)  # by network
     own: dict[str, Own] = field(default_factory=dict)  # by lever
 
@@ -128,6 +129,13 @@ class Model:
         found = self.lever(lever if isinstance(lever, type) else type(lever))
         return self.own[hooks.name_of(found)]
 
+    def own_key(self, lever: Lever, key: Array) -> Array:
+        return hooks.own_key(lever, self.levers, key)
+
+    def window(self, lever: Lever) -> int:
+        """The actions in each window of that lever's rollouts."""
+        return hooks.count(lever, "window", self) or self.config.horizon
+
     def dynamics_network(self) -> nn.Module:
         """A network shaped like the dynamics, for a lever's own heads."""
         return self._latent_network((self.config.width,) * 2)
@@ -153,7 +161,7 @@ class Model:
             params["termination"] = self._head(1).init(keys[5], latent)
         model = replace(self, params=params, own={})
         for lever in self.levers:
-            own = hooks.call(lever, "init", model, hooks.own_key(lever, keys[6]), returns=Own)
+            own = hooks.call(lever, "init", model, self.own_key(lever, keys[6]), returns=Own)
             with hooks.blame(lever, "init"):
                 own = jax.tree.map(lambda leaf: jnp.array(leaf, jnp.result_type(leaf)), own)
             model = replace(model, own={**model.own, hooks.name_of(lever): own})

@@ -35,7 +35,9 @@ def estimate_return(model: Model, latent: Array, actions: Array, key: Array) -> 
 def fit_elites(model: Model, actions: Array, scores: Array) -> tuple[Array, Array, Array, Array]:
     """The weighted mean and deviation of the best candidates, their actions and log weights."""
     config = model.config
-    best, index = jax.lax.top_k(jnp.nan_to_num(scores), config.elites)
+    # A few NaN scores count as 0, as in the official code. If all are, the run has diverged.
+    scores = jnp.where(jnp.isnan(scores).all(), scores, jnp.nan_to_num(scores))
+    best, index = jax.lax.top_k(scores, config.elites)
     elites = actions[:, index]
     log_weights = jax.nn.log_softmax(config.temperature * best)
     weights = jnp.exp(log_weights)[:, None]
@@ -78,9 +80,19 @@ def mppi(model: Model, score: Score, horizon: int, policy_rollouts: int, name: s
         action = elites[0, jax.random.categorical(keys[1], log_weights)]
         if explore:
             action += deviation[0] * jax.random.normal(keys[2], (action_size,))
-        return jnp.clip(action, -1, 1), mean
+        return jnp.where(jnp.isnan(mean[0]), jnp.nan, jnp.clip(action, -1, 1)), mean
 
     return Planner(name, jnp.zeros((horizon, action_size)), act)
+
+
+def random_planner(model: Model) -> Planner:
+    """Uniform actions, as in the random start."""
+    shape = (model.spaces.action_size,)
+
+    def act(latent: Array, memory: Any, key: Array, explore: bool) -> tuple[Array, Any]:
+        return jax.random.uniform(key, shape, minval=-1, maxval=1), memory
+
+    return Planner("random", (), act)
 
 
 def planner_of(model: Model) -> Planner:

@@ -77,3 +77,10 @@ def with_length(replay: Replay, length: int) -> Replay:
     firsts = ends[np.asarray(replay.ages)[ends % capacity] >= length] - (length - 1)
     starts = Starts(jnp.asarray(np.resize(firsts, capacity)), jnp.int32(0), jnp.int32(len(firsts)))
     return replay._replace(starts={**replay.starts, length: starts})
+
+
+def in_order(replay: Replay) -> Steps:
+    """[transition, ...], oldest first. Not for use under `jax.jit`."""
+    capacity, count = len(replay.ages), int(replay.added)
+    slots = np.arange(max(0, count - capacity), count) % capacity
+    return Steps(*(ring[slots] for ring in replay.steps))

@@ -14,8 +14,8 @@ from worldmodels.loop import Training
 from worldmodels.planner import planner_of
 from worldmodels.trainer import Trainer
 
-# Beside the agent's gradient, anything smaller is lost to rounding in float32.
-_NEGLIGIBLE = 1e-7
+# As a share of the agent's gradient. Rounding alone gives a constant loss of weight 1 about 2e-7.
+_NEGLIGIBLE = 1e-5
 _ACTING_HOOKS = ("configure", "schedule", "trunk", "planner")
 
 
@@ -33,6 +33,7 @@ def summarise(trainer: Trainer, state: Training, returns: np.ndarray) -> Run:
         diagnostics={
             "gradient_norm": norms.pop(AGENT),
             "lever_gradient_norm": sum(norms.values(), 0.0),
+            **{f"{name}_gradient_norm": norm for name, norm in norms.items() if len(norms) > 1},
         },
         traces={
             "world model's parameters": _digest(model.params),
@@ -58,7 +59,10 @@ def _why_inert(lever: Lever, state: Training, norms: dict[str, float]) -> str | 
     if name in norms:
         if not norms[name] <= _NEGLIGIBLE * norms[AGENT]:
             return None
-        reasons.append("its loss sends no gradient to the world model (is it detached?)")
+        reasons.append(
+            f"its loss sends no gradient to the world model, or under {_NEGLIGIBLE:g} of the "
+            "agent's (is it detached, constant, or never switched on?)"
+        )
     if name in state.bonuses:
         if state.bonuses[name] != 0:
             return None

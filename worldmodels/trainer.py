@@ -35,7 +35,9 @@ class Trainer(NamedTuple):
         # What only shapes the config or the key is left out, so that such arms share a compile.
         traced = [hook for hook in hooks.HOOKS if hook != "configure"]
         levers = tuple(it for it in self.levers if any(hooks.overrides(it, h) for h in traced))
-        model = Model(replace(self.config, stream=0), levers, self.environment.spaces)
+        model = Model(
+            replace(self.config, stream=0), levers, self.environment.spaces, self.schedule.steps
+        )
         key = np.random.SeedSequence([seed, self.config.stream]).generate_state(2)
         capacity = min(self.config.replay_capacity, self.schedule.decisions)
         start = compiled(loop.start, 0, static_argnums=(0, 1))  # it runs once a seed

@@ -19,21 +19,24 @@ def _refits(trainer: Trainer) -> dict[int, list[Lever]]:
     schedule = trainer.schedule
     due: dict[int, list[Lever]] = {}
     for lever in hooks.having(trainer.levers, "refit"):
-        period = hooks.call(lever, "refit_every", schedule.steps, returns=int)
-        if period <= 0:
-            raise LevergateError(hooks.fault(lever, "refit_every", "must be positive"))
-        period = max(1, period // schedule.action_repeat)
-        for decision in range(period, schedule.decisions + 1, period):
-            if decision >= schedule.random_decisions:
-                due.setdefault(decision, []).append(lever)
+        steps = hooks.count(lever, "refit_every", schedule.steps) or schedule.steps
+        period = max(1, steps // schedule.action_repeat)
+        stops = range(period, schedule.decisions + 1, period)
+        stops = stops[(schedule.random_decisions - 1) // period :]
+        if not stops or stops[0] == schedule.decisions:
+            cause = (
+                f"gives {steps} steps, so it would never refit within a budget of {schedule.steps}"
+            )
+            raise LevergateError(hooks.fault(lever, "refit_every", cause))
+        for stop in stops:
+            due.setdefault(stop, []).append(lever)
     return due
 
 
 def _refit(trainer: Trainer, state: Training, lever: Lever) -> Training:
     model = state.learner.model
-    length = hooks.window_of(lever, model.config) or model.config.horizon
-    key = hooks.own_key(lever, state.key(Stream.REFITS, state.replay.added))
-    fitted = hooks.next_state(lever, "refit", trainer.sample(state, length, key))
+    key = model.own_key(lever, state.key(Stream.REFITS, state.replay.added))
+    fitted = hooks.next_state(lever, "refit", trainer.sample(state, model.window(lever), key))
     # A copy, since the loop is given its buffers and a hook may return one twice.
     model = model.with_state(lever, jax.tree.map(jnp.copy, fitted))
     return state._replace(learner=state.learner._replace(model=model))
@@ -49,7 +52,7 @@ def train(
 ) -> tuple[Training, np.ndarray]:
     """The last state, and returns [evaluation, episode], which are NaN from a divergence on."""
     schedule = trainer.schedule
-    state, refits = trainer.start(seed), _refits(trainer)
+    refits, state = _refits(trainer), trainer.start(seed)
     evaluations = schedule.evaluation_decisions
     returns = np.full((len(evaluations), schedule.episodes), np.nan)
     for stop in sorted({*evaluations, *refits}):

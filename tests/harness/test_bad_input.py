@@ -53,10 +53,12 @@ def test_a_bad_experiment_is_refused_before_it_trains(campaign):
     assert len(campaign.runs()) == 12  # those of the good lever
 
 
-def test_a_run_that_crashes_raises_or_stops_short(campaign):
+def test_a_run_that_crashes_raises_stops_short_or_always_diverges(campaign):
     for fault in ("crash", "raise", "short"):
         campaign.gate(fault, f"Knob(fault='{fault}')")
+    campaign.gate("nan", "Knob(fault='always nan')")
     found = errors(campaign)
+    assert found["nan"].startswith("toy.py: every pilot with Knob diverged")
     assert found["crash"].startswith("toy.py: The worker crashed (SIGKILL")
     assert "last words" in found["crash"] and "on north, pilot seed" in found["crash"]
     assert "RuntimeError: the toy broke" in found["raise"] and found["raise"].startswith("toy.py:")

@@ -22,7 +22,7 @@ class Knob:
     noise: float = 2.0  # the sample deviation of any five seeds in a row
     only_on: tuple = TASKS
     live: bool = True
-    fault: str = ""  # "crash", "raise", "short", "nan" or "hang"
+    fault: str = ""  # "crash", "raise", "short", "nan", "always nan" or "hang"
     steps: int = 100
 
 
@@ -72,7 +72,7 @@ class Toy:
         progress(0.5)
         noise = max([2, *(lever.noise for lever in levers)])
         level = 100 + sum(lever.gain for lever in levers) + noise * (seed % 5 - 2) / 2.5**0.5
-        if "nan" in faults and seed == 0:
+        if "always nan" in faults or ("nan" in faults and seed == 0):
             level = float("nan")
         early = sum(lever.early for lever in levers)
         returns = [[level + early * (n < 5)] * 2 for n in range(9 if "short" in faults else 10)]

@@ -54,4 +54,4 @@ def test_the_error_ratio_sets_one_jump_against_k_steps(model):
     rollout = rollout_of(model, [0, 0, 0, 0])
     truth = rollout.encoded[2]
     rollout = rollout._replace(latents=rollout.latents.at[2].set(truth + 4 * (1 / 8 - truth)))
-    assert LEVER.jump_error_ratio(Trained(model, None, rollout, None)) == pytest.approx(0.25)
+    assert LEVER.jump_error_ratio(Trained(model, None, None, rollout, None)) == pytest.approx(0.25)

@@ -9,6 +9,7 @@ from worldmodels.model import Spaces
 from worldmodels.profiles import DEBUG
 
 LEVER, KEY = RND(weight=2.0), jax.random.key(0)
+observe = jax.jit(RND.observe)
 
 
 def forward(params, x):
@@ -18,17 +19,19 @@ def forward(params, x):
 
 def test_the_bonus_is_the_error_on_the_standardised_observation_over_its_running_deviation():
     model = Model(DEBUG.config, (LEVER,), Spaces(3, 1)).initialised(KEY)
-    observations = np.random.default_rng(0).normal(5, 3, (6, 3)).astype(np.float32)
-    errors = []
+    observations = np.random.default_rng(0).normal(5, 3, (45, 3)).astype(np.float32)
+    errors, bonuses = [], []
     for seen, observation in enumerate(observations, 1):
-        transition = Transition(model, None, None, 0.0, jnp.array(observation), 0, KEY)
-        model = model.with_state(LEVER, LEVER.observe(transition))
-        so_far = observations[:seen]
-        x = (observation - so_far.mean(axis=0)) / (so_far.std(axis=0) if seen > 1 else 1)
-        own = model[LEVER]
-        errors.append(np.mean((forward(own.params, x) - forward(own.state.target, x)) ** 2))
-    bonus = LEVER.bonus(transition._replace(model=model))
-    assert bonus == pytest.approx(2 * errors[-1] / np.std(errors), rel=1e-3)
+        updates = max(0, seen - 5)
+        transition = Transition(model, None, None, 0.0, jnp.array(observation), 0, updates, KEY)
+        model = model.with_state(LEVER, observe(LEVER, transition))
+        bonuses.append(float(LEVER.bonus(transition._replace(model=model))))
+        if updates:
+            x = (observation - observations[:seen].mean(axis=0)) / observations[:seen].std(axis=0)
+            own = model[LEVER]
+            errors.append(np.mean((forward(own.params, x) - forward(own.state.target, x)) ** 2))
+    assert bonuses[-1] == pytest.approx(2 * errors[-1] / np.std(errors), rel=1e-3)
+    assert np.flatnonzero(bonuses)[0] == 5 + 29  # after the random start, from the 30th error
 
 
 def test_at_paper_size_it_has_two_layers_of_256_and_a_rate_of_one_ten_thousandth():

@@ -12,7 +12,7 @@ from clock import clock_trainer
 from levergate import LevergateError
 from levergate.arm import Setting
 from levers.rnd import RND
-from worldmodels import TDMPC2, Lever, Own, checkpoint, diagnostic, diagnostics, loop, static
+from worldmodels import TDMPC2, Lever, Own, checkpoint, diagnostic, diagnostics, hooks, loop, static
 from worldmodels.profiles import DEBUG, LAPTOP
 from worldmodels.summary import summarise
 from worldmodels.training import train
@@ -65,8 +65,10 @@ class Everything(Lever):
 
     action: float = static(0.25)
 
-    def schedule(self, config, step):
-        return replace(config, learning_rate=jnp.where(step <= 80, config.learning_rate, 0.0))
+    def schedule(self, config, step, budget):
+        return replace(
+            config, learning_rate=jnp.where(step <= budget - 26, config.learning_rate, 0.0)
+        )
 
     def trunk(self, plain):
         return Doubled(plain)
@@ -75,7 +77,7 @@ class Everything(Lever):
         state = {"seen": 0, "refitted_at": 0.0}
         return Own(params=jnp.zeros(()), state=state, learning_rate=0.01)
 
-    def window(self, config):
+    def window(self, model):
         return 6
 
     def loss(self, rollout):
@@ -95,7 +97,7 @@ class Everything(Lever):
 
         return inner._replace(name="constant", act=act)
 
-    def refit_every(self, steps):
+    def refit_every(self, budget):
         return 30
 
     def refit(self, rollout):
@@ -189,6 +191,14 @@ class Grows(Lever):
         return jnp.zeros(3)
 
 
+class Truncates(Lever):
+    def init(self, model, key):
+        return Own(state=0)
+
+    def observe(self, transition):
+        return 0.73
+
+
 class BareParams(Lever):
     def init(self, model, key):
         return {"w": jnp.zeros(2)}
@@ -205,7 +215,7 @@ class Needy(Lever):
 
 
 class Resizes(Lever):
-    def schedule(self, config, step):
+    def schedule(self, config, step, budget):
         return replace(config, horizon=5)
 
 
@@ -218,6 +228,7 @@ class Resizes(Lever):
         (Branches(), "Branches.bonus failed: a traced value was used as a Python number"),
         (VectorBonus(), r"VectorBonus.bonus returned shape \[3\]"),
         (Grows(), r"Grows.observe returned shape \[3\]; it must return a state shaped as in init"),
+        (Truncates(), "Truncates.observe returned float32 in place of int32"),
         (BareParams(), "BareParams.init must return Own, not dict"),
         (WideAction(), r"WideAction.planner returned .*an action of shape \[1\]"),
         (Needy(), "Needy.loss failed: this arm has no Smooth"),
@@ -262,3 +273,40 @@ def test_settings_that_cannot_train_are_refused_without_a_worker(lever, message)
 def test_a_class_given_for_an_instance_is_pointed_out():
     with pytest.raises(LevergateError, match=r"write Smooth\(\)"):
         TDMPC2(Smooth)
+
+
+class Misspelt(Lever):
+    def losses(self, rollout):
+        return 0.0
+
+
+def test_a_misspelt_hook_is_pointed_out():
+    with pytest.raises(LevergateError, match=r"Misspelt\.losses is not a hook: did you mean loss"):
+        TDMPC2(Misspelt()).budget(Setting("debug", "CartpoleSwingup"))
+
+
+class Late(Everything):
+    def refit_every(self, budget):
+        return 50_000
+
+
+def test_a_refit_that_would_never_come_is_refused():
+    with pytest.raises(LevergateError, match="never refit within a budget of 106"):
+        train(clock_trainer(Late()), seed=0)
+
+
+def test_a_subclass_draws_its_parents_numbers_unless_both_are_in_one_arm():
+    def stream(lever, *levers):
+        return hooks.own_key(lever, levers, jax.random.PRNGKey(0)).tolist()
+
+    parent, child = Everything(), Late()
+    assert stream(child, Smooth(), child) == stream(parent, parent) != stream(child, parent, child)
+
+
+class Constant(Lever):
+    def loss(self, rollout):
+        return jnp.abs(rollout.latents).sum(axis=-1).mean()  # each SimNorm group sums to 1
+
+
+def test_a_loss_whose_only_gradient_is_rounding_error_is_inert():
+    assert "sends no gradient" in run(Constant()).inert["Constant"]

@@ -60,3 +60,9 @@ def test_mppi_starts_from_the_previous_plan_shifted_by_one_action():
     planner = mppi(Model(config, (), Spaces(3, 1)), lambda z, a, key: a[0, :, 0], 3, 0, "still")
     _, memory = planner.act(jnp.zeros(16), jnp.array([[0.1], [0.2], [0.3]]), KEY, False)
     np.testing.assert_allclose(memory[:, 0], [0.2, 0.3, 0.0], atol=1e-6)
+
+
+def test_a_score_that_is_nan_throughout_is_not_hidden_behind_arbitrary_actions():
+    model = Model(CONFIG, (), Spaces(3, 1))
+    planner = mppi(model, lambda z, a, key: jnp.nan * a[0, :, 0], 3, 0, "broken")
+    assert jnp.isnan(planner.act(jnp.zeros(16), planner.memory, KEY, False)[0]).all()

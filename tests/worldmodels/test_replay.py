@@ -22,6 +22,7 @@ def test_the_windows_drawn_are_exactly_those_within_one_episode_and_still_held(e
             number, zero = jnp.float32(len(owners)), jnp.zeros(1)
             memory = add(memory, Steps(zero, zero, number, number, zero), age)
             owners.append(episode)
+    assert replay.in_order(memory).reward.tolist() == list(range(len(owners)))[-CAPACITY:]
     memory = replay.with_length(memory, 4)
     for length in (*LENGTHS, 4):
         firsts = range(max(0, len(owners) - CAPACITY), len(owners) - length + 1)
