@@ -9,8 +9,9 @@ from levergate.trial import Trial
 def close_trial(trial: Trial) -> str:
     """Record the trial if it may be. Gives a line that says what was done."""
     verdict, _ = verdict_of(trial)
-    if verdict in ("error", "incomplete"):
-        return f"Not recorded: {trial.name} has no verdict."
+    unchecked = any(it.outcome not in ("passed", "failed") for it in trial.of_kind("mechanism"))
+    if verdict in ("error", "incomplete") or unchecked:
+        return f"Not recorded: {trial.name} has checks that did not finish."
     if trial.declaration.control:
         return f"Not recorded: {trial.name} is a control, which always trains."
     if trial.is_post_hoc:

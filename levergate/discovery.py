@@ -50,7 +50,7 @@ class Unclaimed:
         for point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda it: it.name):
             yield from self._load(point.name, point.module, point.value, point.load, root)
 
-    def build(self, plugin: Plugin) -> Experiment:
+    def build(self, plugin: Plugin, root: Path) -> Experiment:
         if plugin.lever is None:
             raise LevergateError(plugin.error)
         try:
@@ -60,7 +60,10 @@ class Unclaimed:
                 f"{plugin.module}: {plugin.lever.__name__}() failed: {explain(error)}. Give every "
                 "field a default, or write a gate file for it."
             ) from error
-        return self.experiment(lever)
+        try:
+            return self.experiment(lever)
+        except Exception as error:
+            raise LevergateError(explain(error, root)) from error
 
     def _load(
         self, name: str, module: str, place: str, load: Callable[[], Any], root: Path

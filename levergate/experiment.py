@@ -47,6 +47,8 @@ class Experiment:
         looks = self.looks
         if not (looks and all(map(_is_count, looks)) and all(a < b for a, b in pairwise(looks))):
             raise LevergateError(f"seeds={self.seeds!r}: give a count, or rising looks: (5, 10).")
+        if not isinstance(self.tasks, Suite | Sequence):
+            raise LevergateError(f"tasks={self.tasks!r}: give a list of task names, or one suite.")
         if not _is_count(self.pilots):
             raise LevergateError(f"pilots={self.pilots!r}: give a count of 1 or more.")
         if max(looks[-1], self.pilots) > MOST_SEEDS:

@@ -56,8 +56,8 @@ class Gathering:
         ]
         if all(_diverged(own) and not _diverged(without) for own, without in pairs):
             raise LevergateError(
-                f"{file_of(plan.lever)}: every pilot with {type(plan.lever).__name__} diverged, and "
-                "none without it. Look for a NaN, such as the gradient of a norm or root at zero. "
+                f"{file_of(plan.lever)}: every pilot with {type(plan.lever).__name__} diverged, "
+                "and none without it. Look for a NaN, such as the gradient of a norm at zero. "
                 "If it diverges only sometimes, give the experiment more pilots."
             )
         self.evidence.dead = why_dead(type(plan.lever).__name__, pairs)

@@ -3,30 +3,30 @@
 import math
 from typing import Any
 
-from levergate.measure import Claim, at_stated_margin
 from levergate.plan import ARMS, hypothesis_of
+from levergate.rehearsal import at_strictest_margin
 from levergate.report.rows import evidence_fields
+from levergate.sources import digest
 from levergate.stats import Comparison, lever_verdict
 from levergate.trial import Trial
 
 
-def _stated(trial: Trial) -> tuple[dict[str, Comparison], list[Claim]]:
-    """The comparisons at the margins that the gates state, and the gates' claims."""
-    claims = trial.rehearse(trial.comparisons).claims
-    claims += [claim for gate in trial.of_kind("gate") for claim in gate.claims]
-    stated = {name: at_stated_margin(it, name, claims) for name, it in trial.comparisons.items()}
-    return stated, claims
+def stated_comparisons(trial: Trial) -> dict[str, Comparison]:
+    """By measure, at the margins that the gates require."""
+    return {
+        name: at_strictest_margin(comparison, name, trial.required)
+        for name, comparison in trial.comparisons.items()
+    }
 
 
 def evidence_verdict(trial: Trial) -> tuple[str, str]:
     """What the seeds show under the gates' rules, and why."""
-    comparisons, claims = _stated(trial)
+    comparisons = stated_comparisons(trial)
     verdict, reason = lever_verdict(comparisons["peak"], comparisons["final"])
     # A gate's own rule, such as a share of tasks, can withhold a win. It cannot grant one.
     won = [name for name in ("peak", "final") if comparisons[name].wins()]
-    unmet = [
-        name for name in won if not next((it.holds for it in claims if it.measure == name), True)
-    ]
+    failed = {claim.measure for claim in trial.required if not claim.holds}
+    unmet = [name for name in won if name in failed]
     if unmet and verdict != "harmful":
         verdict = "inconclusive" if unmet == won else "split"
         reason = (
@@ -50,8 +50,6 @@ def verdict_of(trial: Trial) -> tuple[str, str]:
             return "killed", trial.evidence.dead or f"The mechanism check {check.name} failed."
     if left := [it.name for it in trial.checks if it.outcome not in ("passed", "failed")]:
         return "incomplete", f"Not run: {', '.join(left)}."
-    if not trial.comparisons:
-        return "incomplete", "Its file has no gate."
     return evidence_verdict(trial)
 
 
@@ -78,18 +76,23 @@ def ledger_row(trial: Trial) -> dict[str, Any]:
     if evidence.budgets:
         row |= _provenance(trial)
     if trial.comparisons:
-        row |= evidence_fields(_stated(trial)[0], *(evidence.curves[arm] for arm in ARMS))
+        row |= evidence_fields(stated_comparisons(trial), *(evidence.curves[arm] for arm in ARMS))
     return row | {"verdict": verdict, "reason": reason}
 
 
 def _provenance(trial: Trial) -> dict[str, Any]:
     evidence = trial.evidence
     if trial.is_post_hoc:
-        matched = "Only steps and the evaluation schedule can be matched between logs."
         arms = {arm: getattr(trial.experiment, arm).pattern for arm in ARMS}
-        return {"arms": arms, "notes": [matched, *evidence.notes]}
+        return {"arms": arms, "notes": evidence.notes}
     plan, record = trial.plan, trial.record
+    opaque = [gate.name for gate in trial.of_kind("gate") if gate.call is None]
     return {
+        "plan": digest([trial.declared, plan.fingerprint]),
+        "notes": [
+            f"{name} needs pytest's fixtures, so its margins set neither this verdict nor a stop."
+            for name in opaque
+        ],
         "hypothesis": trial.docstring or hypothesis_of(plan.lever),
         "arms": {arm: plan.declared[arm] for arm in ARMS},
         "recorded": record is not None,

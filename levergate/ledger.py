@@ -13,11 +13,19 @@ FORMAT = 1
 Row = dict[str, Any]
 
 
-def update_ledger(root: Path, new: Sequence[Row], still_exists: Callable[[Row], bool]) -> list[Row]:
-    """Replace these rows, keep the others that still exist, and write both files."""
+def update_ledger(
+    root: Path, new: Sequence[Row], unreached: Sequence[Row], still_exists: Callable[[Row], bool]
+) -> list[Row]:
+    """Replace these rows, keep the others that still exist, and write both files.
+
+    `unreached` are of experiments whose gates the session stopped before. Such a row replaces only
+    one of another plan.
+    """
     path = root / "reports" / "ledger.json"
     kept = [row for row in _read(path) if still_exists(row)]
-    rows = sorted({_key(row): row for row in (*kept, *new)}.values(), key=_key)
+    known = {(_key(row), row.get("plan")) for row in kept}
+    changed = [row for row in unreached if (_key(row), row.get("plan")) not in known]
+    rows = sorted({_key(row): row for row in (*kept, *changed, *new)}.values(), key=_key)
     _correct(rows)
     files.write_json(path, FORMAT, {"levers": rows})
     files.write_text(path.with_name("index.html"), render(rows))

@@ -1,6 +1,6 @@
-"""`peak`, `final` and `area` as a gate sees them. They note what the gate asks."""
+"""`peak`, `final` and `area` as a gate sees them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,8 +22,13 @@ class Claim:
 class Measure:
     """A `Comparison` that remembers whether it was read, and the claims put to it."""
 
-    def __init__(self, name: str, comparison: Comparison) -> None:
-        self.name, self.comparison = name, comparison
+    def __init__(
+        self,
+        name: str,
+        comparison: Comparison,
+        answer: Callable[[Claim], bool] = lambda claim: claim.holds,
+    ) -> None:
+        self.name, self.comparison, self._answer = name, comparison, answer
         self.was_read = False
         self.claims: list[Claim] = []
 
@@ -37,14 +42,11 @@ class Measure:
         """A gain of at least `by` with an interval above zero, overall or `on` a share of tasks."""
         holds = self._read().wins(by, on, allow_harm, allow_divergence)
         margin = self.comparison.margin if by is None else by
-        self.claims.append(Claim(self.name, holds, margin, overall=on is None))
-        return holds
+        return self._put(Claim(self.name, holds, margin, overall=on is None))
 
     def solves_more(self, above: float, on: float | None = None) -> bool:
         """Significantly more seeds score above a threshold."""
-        holds = self._read().solves_more(above, on)
-        self.claims.append(Claim(self.name, holds))
-        return holds
+        return self._put(Claim(self.name, self._read().solves_more(above, on)))
 
     def solved(self, above: float) -> Mapping[str, Solved]:
         return self._read().solved(above)
@@ -67,8 +69,6 @@ class Measure:
         self.was_read = True
         return self.comparison
 
-
-def at_stated_margin(comparison: Comparison, measure: str, claims: list[Claim]) -> Comparison:
-    """Judged at the first margin that the gates state for this measure."""
-    stated = (it.margin for it in claims if it.measure == measure and it.margin is not None)
-    return comparison.at(next(stated, comparison.margin))
+    def _put(self, claim: Claim) -> bool:
+        self.claims.append(claim)
+        return self._answer(claim)

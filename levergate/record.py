@@ -30,6 +30,17 @@ class Record:
     outcomes: dict[str, str]  # by check
     evidence: Evidence
 
+    def edits(self, plan: dict[str, Any]) -> list[str]:
+        """How `plan` differs from the recorded one."""
+        edits = []
+        for name, new in plan.items():
+            old = self.plan.get(name)
+            if name == "checks" and isinstance(old, dict):
+                edits += [check for check in old | new if old.get(check) != new.get(check)]
+            elif old != new:
+                edits.append(f"{name} was {old}, and is {new}")
+        return edits
+
 
 def record_folder(root: Path, profile: str, name: str) -> Path:
     return root / "reports" / "evidence" / profile / name

@@ -120,16 +120,12 @@ class Runner:
     def _next_job(self, seat: _Seat) -> Job | None:
         """From the first batch with work: what this worker has compiled, else what none has."""
         busy = {other.job.slot.folder for other in self._seats if other.job}
+        own = seat.programs
         compiled = set().union(*(other.programs for other in self._seats))
         for batch in self._batches:
             free = [job for job in batch.missing.values() if job.slot.folder not in busy]
             if free and not batch.error:
-                return min(
-                    free,
-                    key=lambda job: (
-                        job.program not in seat.programs and 1 + (job.program in compiled)
-                    ),
-                )
+                return min(free, key=lambda job: (job.program not in own, job.program in compiled))
         return None
 
     def _listen(self) -> None:

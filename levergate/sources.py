@@ -87,12 +87,27 @@ class Sources:
                 tree = ast.parse(path.read_bytes())
             except SyntaxError as error:
                 raise LevergateError(f"{short_path(path)}:{error.lineno}: {error.msg}") from error
-            # A lever may be defined in its gate file, whose assertions shape no run.
-            if path.name.startswith("test_"):
-                tree.body = [it for it in tree.body if getattr(it, "name", "")[:5] != "test_"]
+            if path.name.startswith("test_") and "gates" in path.parts:
+                tree.body = _without_gates(tree.body)
             package = name if path.name == "__init__.py" else name.rpartition(".")[0]
             self._files[path] = digest(canonical(tree)), list(_imports(tree, package))
         return self._files[path]
+
+
+def _without_gates(statements: list[ast.stmt]) -> list[ast.stmt]:
+    """A lever may be defined in its gate file, whose tests and experiments shape no run."""
+
+    def names(nodes: Iterable[ast.AST]) -> set[str]:
+        return {it.id for node in nodes for it in ast.walk(node) if isinstance(it, ast.Name)}
+
+    gates: dict[ast.stmt, set[str]] = {}  # each with the names that it defines
+    for each in statements:
+        if isinstance(each, ast.Assign) and "Experiment" in names([each.value]):
+            gates[each] = names(each.targets)
+        elif isinstance(each, ast.FunctionDef) and each.name.startswith("test_"):
+            gates[each] = {each.name}
+    used = names(each for each in statements if each not in gates)
+    return [each for each in statements if each not in gates or gates[each] & used]
 
 
 def _places(top: str) -> list[Path]:

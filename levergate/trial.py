@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from levergate.errors import LevergateError, short_path
+from levergate.errors import LevergateError, explain, short_path
 from levergate.evidence import Decision, Evidence
 from levergate.experiment import Experiment
 from levergate.gathering import Gathering
-from levergate.measure import Claim, Measure
+from levergate.measure import Claim
+from levergate.pilot import Pilot
 from levergate.plan import Plan, make_plan
+from levergate.post_hoc import has_logs, read_logs
 from levergate.record import Record, read_record, record_folder
+from levergate.rehearsal import Gate, Rehearsal, rehearse
 from levergate.runner import Runner
 from levergate.sources import Sources
 from levergate.stats import Comparison
 from levergate.stats.margins import check_margin
-from levergate.stopping import Rehearsal, decide
+from levergate.stopping import decide
 
 Outcome = Literal["not run", "passed", "failed", "skipped", "error"]
 
@@ -42,11 +46,9 @@ class Check:
     kind: Literal["mechanism", "gate"]
     source: str = ""
     digest: str = ""  # of its code
-    # Runs a gate on the given measures and says whether it held; None if that cannot be told.
-    rehearse: Callable[[Mapping[str, Measure]], bool | None] = lambda measures: None
+    call: Gate | None = None  # None if it needs fixtures that only pytest can make
     outcome: Outcome = "not run"
     message: str = ""
-    claims: list[Claim] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -70,8 +72,7 @@ class Trial:
     @property
     def is_post_hoc(self) -> bool:
         """Whether its arms are finished logs, which need no training."""
-        arms = (self.experiment.baseline, self.experiment.candidate) if self.experiment else ()
-        return bool(arms) and all(hasattr(arm, "pattern") for arm in arms)
+        return self.experiment is not None and has_logs(self.experiment)
 
     @property
     def profile(self) -> str:
@@ -87,12 +88,9 @@ class Trial:
 
     @cached_property
     def plan(self) -> Plan:
-        experiment = self.declaration
-        try:
-            check_margin(experiment.margin)
-            return make_plan(experiment, self.campaign.profile, self.campaign.sources)
-        except LevergateError as error:
-            raise LevergateError(f"{short_path(self.file)}: {error}") from error
+        with self._blamed():
+            check_margin(self.declaration.margin)
+            return make_plan(self.declaration, self.campaign.profile, self.campaign.sources)
 
     @property
     def declared(self) -> dict[str, Any]:
@@ -103,7 +101,7 @@ class Trial:
     def record(self) -> Record | None:
         record = read_record(self.folder) if self._is_recorded else None
         if record and record.plan != self.declared:
-            edits = "; ".join(_edits(record.plan, self.declared))
+            edits = "; ".join(record.edits(self.declared))
             raise LevergateError(
                 f"{short_path(self.file)}: the plan was edited after it was recorded ({edits}). "
                 f"Undo the edit, or remove {short_path(self.folder)} to run it anew."
@@ -131,7 +129,8 @@ class Trial:
         if self.comparisons:
             return
         if self.is_post_hoc:
-            self.evidence = self._read_logs()
+            with self._blamed():
+                self.evidence = read_logs(self.declaration, self.campaign.root)
         elif not self.record:
             self._gathering.gather_seeds(self._decide)
         elif not self.evidence.curves:
@@ -143,14 +142,14 @@ class Trial:
     def of_kind(self, kind: str) -> list[Check]:
         return [check for check in self.checks if check.kind == kind]
 
-    def rehearse(self, comparisons: Mapping[str, Comparison]) -> Rehearsal:
-        """Put evidence to every gate, selected or not, so that selection cannot move a verdict."""
-        claims, passed = [], True
-        for gate in self.of_kind("gate"):
-            measures = {name: Measure(name, each) for name, each in comparisons.items()}
-            passed &= gate.rehearse(measures) is True
-            claims += [claim for measure in measures.values() for claim in measure.claims]
-        return Rehearsal(claims, passed)
+    @cached_property
+    def required(self) -> list[Claim]:
+        """The wins that its gates ask for, selected or not."""
+        return self._rehearse(self.comparisons).required
+
+    def _rehearse(self, comparisons: Mapping[str, Comparison]) -> Rehearsal:
+        gates = [gate.call for gate in self.of_kind("gate")]
+        return rehearse(gates, comparisons, Pilot(self.evidence.diagnostics))
 
     @cached_property
     def _is_recorded(self) -> bool:
@@ -162,28 +161,12 @@ class Trial:
 
     def _decide(self, seeds: int, alpha: float) -> Decision:
         comparisons = self.evidence.compare(self.declaration.margin, alpha)
-        return decide(comparisons, self.rehearse(comparisons), seeds, self.plan.looks)
+        return decide(comparisons, self._rehearse(comparisons), seeds, self.plan.looks)
 
-    def _read_logs(self) -> Evidence:
-        from levergate.logs import load_arms  # its readers are slow to import
-
-        experiment: Any = self.declaration
-        tasks = experiment.declared_tasks
-        if not isinstance(tasks, tuple):
-            raise LevergateError(f"{short_path(self.file)}: Logs take task names, not a suite.")
-        loaded = load_arms(
-            experiment.baseline, experiment.candidate, root=self.campaign.root, tasks=tasks
-        )
-        curves = {"baseline": loaded.baseline, "candidate": loaded.candidate}
-        return Evidence(budgets=loaded.budgets, curves=curves, notes=loaded.notes)
-
-
-def _edits(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
-    edits = []
-    for name in after:
-        old, new = before.get(name), after[name]
-        if name == "checks" and isinstance(old, dict):
-            edits += [check for check in old | new if old.get(check) != new.get(check)]
-        elif old != new:
-            edits.append(f"{name} was {old}, and is {new}")
-    return edits
+    @contextmanager
+    def _blamed(self) -> Iterator[None]:
+        """Whatever goes wrong with a declaration is this trial's error, and no other's."""
+        try:
+            yield
+        except Exception as error:
+            raise LevergateError(f"{short_path(self.file)}: {explain(error)}") from error

@@ -6,6 +6,7 @@ import os
 import pickle
 import signal
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -46,7 +47,7 @@ class Worker:
             ) from error
         self._log = log
         with suppress(BrokenPipeError):  # `receive` reports a dead worker
-            self.connection.send((pickled, log))
+            self.connection.send((pickled, log, sys.path))
 
     def receive(self) -> Message:
         try:
@@ -74,9 +75,11 @@ class Worker:
 def _serve(connection: Connection, variables: dict[str, str]) -> None:
     os.environ.update(variables)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):  # the parent has gone
         while True:
-            pickled, log = connection.recv()
+            # The path grows as pytest collects, perhaps after this worker has started.
+            pickled, log, sys.path[:] = connection.recv()
             try:
                 _write_output_to(log)
                 result = pickle.loads(pickled)(lambda done: connection.send(("progress", done)))
@@ -85,6 +88,12 @@ def _serve(connection: Connection, variables: dict[str, str]) -> None:
                 traceback.print_exc()
                 message = "failed", f"{explain(error)}\nLog: {short_path(log)}"
             connection.send(message)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _write_output_to(log: Path) -> None:

@@ -16,6 +16,8 @@ from levergate.trial import Campaign, Check, Trial
 TRIAL_FIXTURE = "gate_trial"
 LIVENESS = "test_lever_is_live"
 
+Node = pytest.Item | pytest.Collector
+
 
 class GateFile(pytest.Module):
     def __init__(self, *, campaign: Campaign, **arguments: Any) -> None:
@@ -23,27 +25,27 @@ class GateFile(pytest.Module):
         self.campaign = campaign
         self.trials: list[Trial] = []
         self.items: list[pytest.Item] = []  # selected or not
+        self.nodes: list[Node] | None = None  # None until collected, which --lf may skip
         self._has_ids = False
 
-    def collect(self) -> list[pytest.Item]:
-        try:
-            self._declare(self._import())
-            self.items = (
-                self._collect_checks() if self._is_gated else list(_leaves(super().collect()))
-            )
-        except LevergateError as error:
-            if self.config.option.collectonly:
-                raise self.CollectError(str(error)) from error
-            name = declarations.stem_of(self.path)
-            self.trials = [Trial(self.campaign, name, self.path, error=str(error))]
-            self._has_ids, self.items = False, []
-        broken = [
-            link(self._add(BrokenItem, "import", trial), trial, Check("import", "mechanism"))
-            for trial in self.trials
-            if trial.error
-        ]
-        self.items = broken + self.items
-        return self.items
+    def collect(self) -> list[Node]:
+        if self.nodes is None:  # pytest collects a file again if it is named twice
+            try:
+                nodes = self._collect_checks(self._import())
+            except LevergateError as error:
+                if self.config.option.collectonly:
+                    raise self.CollectError(str(error)) from error
+                name = declarations.stem_of(self.path)
+                self.trials = [Trial(self.campaign, name, self.path, error=str(error))]
+                self._has_ids, nodes = False, []
+            broken = [
+                link(self._add(BrokenItem, "import", trial), trial, Check("import", "mechanism"))
+                for trial in self.trials
+                if trial.error
+            ]
+            self.nodes = [*broken, *nodes]
+            self.items = list(_leaves(self.nodes))
+        return list(self.nodes)
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
         trials = [trial for trial in self.trials if trial.experiment]
@@ -77,7 +79,6 @@ class GateFile(pytest.Module):
                 self.campaign, each, self.path, self._others()
             )
         self._has_ids = bool(unclaimed) or len(self.trials) > 1
-        self._is_gated = bool(unclaimed or self.trials)
 
     def _others(self) -> dict[Path, ModuleType | None]:
         others: dict[Path, ModuleType | None] = {}
@@ -89,24 +90,35 @@ class GateFile(pytest.Module):
                 others[path] = None
         return others
 
-    def _collect_checks(self) -> list[pytest.Item]:
+    def _collect_checks(self, module: ModuleType) -> list[Node]:
+        self._declare(module)
         trials = [trial for trial in self.trials if trial.experiment]
         if not trials:
-            return []
-        items = []
+            return [] if self._has_ids else list(super().collect())
+        added = []
         for trial in trials:
             if not trial.is_post_hoc:
-                item = self._add(LivenessItem, LIVENESS, trial)
-                item.add_marker("mechanism")
-                items.append(link(item, trial, Check(LIVENESS, "mechanism")))
+                added.append(
+                    link(
+                        self._add(LivenessItem, LIVENESS, trial),
+                        trial,
+                        Check(LIVENESS, "mechanism"),
+                    )
+                )
+                added[-1].add_marker("mechanism")
         if self._has_ids:
             self.add_marker(pytest.mark.usefixtures(TRIAL_FIXTURE))
-        for item in _leaves(super().collect()):
+        nodes = list(super().collect())
+        for item in _leaves(nodes):
             if isinstance(item, pytest.Function):
-                trial = item.callspec.params[TRIAL_FIXTURE] if self._has_ids else trials[0]  # type: ignore[assignment]
-                link(item, trial, check_of(item, self._check_name(item, trial)))
-            items.append(item)
-        return items
+                own: Any = item.callspec.params[TRIAL_FIXTURE] if self._has_ids else trials[0]
+                link(item, own, check_of(item, self._check_name(item, own)))
+        if ungated := [trial.name for trial in trials if not trial.of_kind("gate")]:
+            raise LevergateError(
+                f"{short_path(self.path)}: {ungated[0]} has no gate. Add a test that asserts on "
+                "peak or final, with a name that starts with test_."
+            )
+        return [*added, *nodes]
 
     def _check_name(self, item: pytest.Function, trial: Trial) -> str:
         """Without the experiment's id, so that adding an experiment to the file renames nothing."""
@@ -122,6 +134,12 @@ class GateFile(pytest.Module):
         return kind.from_parent(self, name=f"{name}[{trial.name}]" if self._has_ids else name)
 
 
-def _leaves(nodes: Iterable[pytest.Item | pytest.Collector]) -> Iterator[pytest.Item]:
+def _leaves(nodes: Iterable[Node]) -> Iterator[pytest.Item]:
     for node in nodes:
-        yield from [node] if isinstance(node, pytest.Item) else _leaves(node.collect())
+        if isinstance(node, pytest.Item):
+            yield node
+        else:
+            # A class makes new items each time it is collected, and pytest must get these ones.
+            children = list(node.collect())
+            vars(node)["collect"] = children.copy
+            yield from _leaves(children)

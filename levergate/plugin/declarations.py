@@ -57,13 +57,13 @@ def plugin_trials(
     for plugin in unclaimed.plugins(campaign.root):
         if not any(_claims(file, module, plugin) for file, module in others.items()):
             try:
-                yield Trial(campaign, plugin.name, path, unclaimed.build(plugin))
+                yield Trial(campaign, plugin.name, path, unclaimed.build(plugin, campaign.root))
             except LevergateError as error:
                 yield Trial(campaign, plugin.name, path, error=str(error))
 
 
 def _claims(path: Path, module: ModuleType | None, plugin: Plugin) -> bool:
-    if stem_of(path) == plugin.name:
+    if stem_of(path) == plugin.name and (module is None or experiments_in(module, path)):
         return True
     if module is None:  # no compute goes to a lever whose own gate file is only broken
         return re.search(rf"\b{re.escape(plugin.module)}\b".encode(), path.read_bytes()) is not None

@@ -10,7 +10,8 @@ from typing import Any
 import pytest
 
 from levergate.errors import LevergateError
-from levergate.measure import Measure
+from levergate.measure import MEASURES, Measure
+from levergate.rehearsal import Gate
 from levergate.sources import canonical, digest
 from levergate.trial import Check, Trial
 
@@ -20,7 +21,7 @@ MEASURES_GIVEN = pytest.StashKey[list[Measure]]()
 
 class _AddedItem(pytest.Item):
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.name
+        return self.path, 0, f"{self.name.partition('[')[0]}[{self.stash[LINK][0].name}]"
 
 
 class LivenessItem(_AddedItem):
@@ -45,28 +46,32 @@ def link(item: pytest.Item, trial: Trial, check: Check) -> pytest.Item:
     return item
 
 
-def arguments_of(function: pytest.Function) -> list[str]:
-    return list(inspect.signature(function.obj).parameters)
-
-
 def check_of(function: pytest.Function, name: str) -> Check:
-    parameters = function.callspec.params if hasattr(function, "callspec") else {}
-
-    def rehearse(measures: Mapping[str, Measure]) -> bool | None:
-        known: dict[str, Any] = {**parameters, **measures}
-        if not set(arguments_of(function)) <= set(known):
-            return None  # it needs a fixture that only pytest can make
-        try:
-            function.obj(**{name: known[name] for name in arguments_of(function)})
-        except (Exception, pytest.fail.Exception, pytest.skip.Exception):
-            return False
-        return True
-
     source = textwrap.dedent(inspect.getsource(function.obj))
     return Check(
         name=name,
         kind="mechanism" if function.get_closest_marker("mechanism") else "gate",
         source=source.strip(),
         digest=digest(canonical(ast.parse(source))),
-        rehearse=rehearse,
+        call=_direct_call(function),
     )
+
+
+def _direct_call(function: pytest.Function) -> Gate | None:
+    """None if the test needs anything but the harness's fixtures and plain parameters."""
+    marks = list(function.iter_markers("parametrize"))
+    is_plain = hasattr(function, "callspec") and not any(it.kwargs.get("indirect") for it in marks)
+    parameters = function.callspec.params if is_plain else {}
+    arguments = list(inspect.signature(function.obj).parameters)
+    if not set(arguments) <= {"pilot", *MEASURES, *parameters}:
+        return None
+
+    def call(fixtures: Mapping[str, Any]) -> bool:
+        known = {**fixtures, **parameters}
+        try:
+            function.obj(**{name: known[name] for name in arguments})
+        except (Exception, pytest.fail.Exception, pytest.skip.Exception):
+            return False
+        return True
+
+    return call

@@ -9,7 +9,8 @@ import pytest
 
 from levergate.errors import LevergateError, explain, short_path
 from levergate.judging import evidence_verdict
-from levergate.measure import Measure, at_stated_margin
+from levergate.measure import Measure
+from levergate.rehearsal import at_strictest_margin
 from levergate.report.text import comparison_table
 from levergate.trial import Check, Trial
 
@@ -27,7 +28,6 @@ def settle(
 ) -> None:
     """Note the outcome of one phase of a test on its check, and rewrite pytest's report of it."""
     is_call = report.when == "call"
-    check.claims += [claim for measure in measures for claim in measure.claims if is_call]
     if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
         check.outcome, check.message = "skipped", str(error)
     elif is_call and isinstance(error, AssertionError | pytest.fail.Exception):
@@ -40,7 +40,8 @@ def settle(
             check,
             explain(error, trial.campaign.root if in_users_code else None),
         )
-    elif is_call and _read_evidence(report, trial, check, measures):
+    elif is_call and check.outcome == "not run" and _read_evidence(report, trial, check, measures):
+        # It has an outcome already if one of its subtests failed.
         check.outcome = "passed"
         _hold_to_record(report, trial, check)
 
@@ -90,7 +91,7 @@ def _failed(
     check.outcome, check.message = "failed", "\n".join(lines)
     for measure in measures:
         if measure.was_read:
-            judged = at_stated_margin(measure.comparison, measure.name, measure.claims)
+            judged = at_strictest_margin(measure.comparison, measure.name, measure.claims)
             lines += ["", comparison_table(measure.name, judged.to_json())]
     report.longrepr = "\n".join(lines)
     if _hold_to_record(report, trial, check):

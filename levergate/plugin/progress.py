@@ -9,6 +9,7 @@ from datetime import timedelta
 import pytest
 
 _SECONDS_BETWEEN_LINES = 20
+_SECONDS_TO_SEE_A_PACE = 3
 
 
 class Estimate:
@@ -20,8 +21,10 @@ class Estimate:
     def text(self, done: float, total: int, now: float) -> str:
         if self._first is None and done > 0:
             self._first = now, done
-        if self._first is None or done <= self._first[1]:
+        if self._first is None:
             return f"{int(done)}/{total} runs, compiling"
+        if done <= self._first[1] or now - self._first[0] < _SECONDS_TO_SEE_A_PACE:
+            return f"{int(done)}/{total} runs"
         pace = (now - self._first[0]) / (done - self._first[1])
         return f"{int(done)}/{total} runs, {timedelta(seconds=round(pace * (total - done)))} left"
 

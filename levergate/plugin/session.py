@@ -32,7 +32,9 @@ class GateSession:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._campaign: Campaign | None = None
-        self._files: dict[Path, GateFile] = {}
+        self._made: dict[Path, GateFile] = {}
+        self._files: dict[Path, GateFile] = {}  # those collected
+        self._in_call = False
         self._selected: list[Trial] = []
         self._gated: list[Trial] = []  # those with a gate selected
         self._started: dict[Trial, None] = {}
@@ -41,13 +43,15 @@ class GateSession:
     # Collection
 
     def pytest_pycollect_makemodule(self, module_path: Path, parent: Any) -> GateFile | None:
-        outside = self._config.rootpath.parents
-        gates = (it for it in module_path.parents if it.name == "gates" and it not in outside)
-        if (folder := next(gates, None)) is None:
+        roots = (it.parent for it in module_path.parents if it.name == "gates")
+        if (root := next(filter(self._is_campaign, roots), None)) is None:
             return None
-        campaign = self._campaign_at(folder.parent)
-        file: GateFile = GateFile.from_parent(parent, path=module_path, campaign=campaign)
-        return file
+        if module_path not in self._made:
+            campaign = self._campaign_at(root)
+            self._made[module_path] = GateFile.from_parent(
+                parent, path=module_path, campaign=campaign
+            )
+        return self._made[module_path]
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if file := metafunc.definition.getparent(GateFile):
@@ -56,7 +60,7 @@ class GateSession:
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
         report = yield
-        if isinstance(collector, GateFile):
+        if isinstance(collector, GateFile) and collector.nodes is not None:
             self._files[collector.path] = collector
             for trial in collector.trials:  # a worker starts while the other files are imported
                 with suppress(LevergateError):
@@ -92,6 +96,8 @@ class GateSession:
         if LINK not in item.stash:
             return
         trial, check = item.stash[LINK]
+        if self._config.option.setuponly:
+            pytest.skip("its setup would train")
         is_first = not self._started
         self._started[trial] = None
         if any(it.outcome == "error" and it.message == trial.error for it in trial.checks):
@@ -114,13 +120,22 @@ class GateSession:
             trial.error = str(error)
             raise
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self) -> Generator[None]:
+        self._in_call = True
+        try:
+            yield
+        finally:
+            self._in_call = False
+
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if LINK in item.stash:
-            error = call.excinfo.value if call.excinfo else None
+        error = call.excinfo.value if call.excinfo else None
+        is_passing_subtest = self._in_call and error is None
+        if LINK in item.stash and not is_passing_subtest:
             outcomes.settle(report, error, *item.stash[LINK], item.stash.get(MEASURES_GIVEN, []))
         return report
 
@@ -134,14 +149,20 @@ class GateSession:
         if self._campaign is None:
             return
         self._campaign.runner.close()
-        if not self._started or self._config.option.setuponly:
+        if not self._started:
             return
         root, profile = self._campaign.root, self._campaign.profile
         try:
             closings = [close_trial(it) for it in self._started if self._config.option.gate_record]
-            rows = update_ledger(
-                root, [ledger_row(it) for it in self._started], partial(self._still_exists, root)
-            )
+            reached: list[Row] = []
+            unreached: list[Row] = []
+            for trial in self._started:
+                row = ledger_row(trial)
+                stopped_before = trial in self._gated and not trial.comparisons
+                (
+                    unreached if stopped_before and row["verdict"] == "incomplete" else reached
+                ).append(row)
+            rows = update_ledger(root, reached, unreached, partial(self._still_exists, root))
         except LevergateError as error:
             self._summary, session.exitstatus = [str(error)], pytest.ExitCode.TESTS_FAILED
             return
@@ -160,6 +181,11 @@ class GateSession:
         if file := self._files.get(path):
             return any(trial.name == row["name"] for trial in file.trials)
         return path.exists()
+
+    def _is_campaign(self, folder: Path) -> bool:
+        conftest = folder / "conftest.py"
+        is_root = folder == self._config.rootpath
+        return is_root or (conftest.is_file() and b"levergate.plugin" in conftest.read_bytes())
 
     def _campaign_at(self, root: Path) -> Campaign:
         if self._campaign is None:

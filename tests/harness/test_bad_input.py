@@ -1,6 +1,7 @@
 """Each fault gets a short error that names its place, and the other levers get their verdicts."""
 
 import pytest
+from campaigns import STANDARD_GATES
 
 
 def errors(campaign, *arguments):
@@ -36,6 +37,8 @@ def test_a_bad_experiment_is_refused_before_it_trains(campaign):
     cases = {
         "task": ({"tasks": "['up']"}, "unknown task 'up'"),
         "twice": ({"tasks": "['east', 'east']"}, "east is listed twice"),
+        "unordered": ({"tasks": "{'east', 'west'}"}, "give a list of task names"),
+        "ungated": ({"tests": "def check_final(final): pass"}, "ungated has no gate"),
         "same": ({"candidate": "Toy()"}, "they are the same"),
         "two": ({"levers": "Knob(1), Knob(2)"}, "differ by more than one lever"),
         "budget": ({"levers": "Knob(steps=200)"}, "unmatched on north: steps 100 against 200"),
@@ -83,7 +86,7 @@ def test_a_check_that_is_itself_at_fault_is_an_error_and_never_a_verdict(campaig
         ),
     }
     for name, (tests, _) in cases.items():
-        campaign.gate(name, tests=tests)
+        campaign.gate(name, tests=f"{tests}\n{STANDARD_GATES}")
     found = errors(campaign)
     for name, (_, message) in cases.items():
         assert message in found[name]

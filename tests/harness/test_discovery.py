@@ -2,6 +2,7 @@ def test_a_plugin_with_no_gate_file_gets_the_standard_gates_under_its_own_name(c
     campaign.standard_gates()
     campaign.lever("first")
     campaign.lever("second", gain=0.5)
+    campaign.write("gates/test_first.py", "# to be written")
     campaign.run("-k", "first").assert_outcomes(passed=3, deselected=3)
     assert campaign.verdicts() == {"first": "win"}
     assert campaign.rows()["first"]["hypothesis"] == "The first idea."

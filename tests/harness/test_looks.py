@@ -36,3 +36,19 @@ def test_gates_that_claim_no_win_get_every_seed(campaign):
     campaign.gate("equal", "Knob(gain=-1)", gate, seeds=(5, 10))
     assert campaign.run().ret == 0
     assert campaign.rows()["equal"]["looks"][-1] == {"seeds": 10, "alpha": 0.02, "decision": "last"}
+
+
+def test_a_win_that_a_gate_denies_or_can_do_without_abandons_nothing(campaign):
+    sane = "def test_sane(final):\n    assert not final.wins(by=3.0)"
+    either = "def test_either(peak, final):\n    assert final.wins() or peak.wins()"
+    campaign.gate("denied", "Knob(gain=20, noise=15)", STANDARD_GATES + sane, seeds=(5, 10, 20))
+    campaign.gate("either", "Knob(early=20, noise=15)", either, seeds=(5, 10, 20))
+    assert campaign.run().ret == 0
+    assert campaign.verdicts() == {"denied": "win", "either": "split"}
+
+
+def test_a_gate_on_a_share_of_tasks_stops_at_harm(campaign):
+    gates = STANDARD_GATES.replace("by=0.10", "on=0.75")
+    campaign.gate("bad", "Knob(gain=-50)", gates, seeds=LOOKS, tasks="TASKS")
+    campaign.run()
+    assert campaign.rows()["bad"]["looks"] == [{"seeds": 5, "alpha": 0.0025, "decision": "harm"}]

@@ -1,5 +1,6 @@
 """Each situation's pytest outcome, exit status and ledger row."""
 
+import textwrap
 import xml.etree.ElementTree as ET
 
 import pytest
@@ -83,12 +84,63 @@ def test_a_deselected_gate_leaves_its_lever_incomplete_and_other_rows_as_they_we
     assert campaign.verdicts() == {"one": "win"}
 
 
-def test_last_failed_and_exit_first_work_as_usual(campaign):
+def test_last_failed_and_exit_first_work_as_usual_and_lose_no_rows(campaign):
     campaign.gate("a_null", "Knob(gain=0.5)")
     campaign.gate("b_good")
+    campaign.run()
+    campaign.run("--lf").assert_outcomes(passed=1, failed=2)
+    assert campaign.verdicts() == {"a_null": "null", "b_good": "win"}
     campaign.run("-x").assert_outcomes(passed=2, failed=1)
-    assert campaign.verdicts() == {"a_null": "incomplete", "b_good": "incomplete"}
-    assert campaign.run("--lf").parseoutcomes()["failed"] == 1
+    assert campaign.verdicts() == {"a_null": "incomplete", "b_good": "win"}
+    campaign.gate("b_good", "Knob(gain=60)")
+    campaign.run("-x")
+    assert campaign.verdicts()["b_good"] == "incomplete"
+
+
+def test_gates_in_classes_and_subfolders_are_selected_by_node_id(campaign):
+    gates = "class TestIt:\n    def test_final(self, final):\n        assert final.wins()"
+    campaign.gate("classy", tests=gates)
+    campaign.gate("good")
+    campaign.gate("deep", "Local(50)", head="class Local(Knob): pass")
+    (campaign.root / "gates" / "zz").mkdir()
+    (campaign.root / "gates" / "test_deep.py").rename(campaign.root / "gates/zz/test_deep.py")
+    good = "gates/test_good.py"
+    ids = f"{good}::test_peak", "gates/test_classy.py::TestIt::test_final", "gates/zz"
+    assert campaign.run(*ids, f"{good}::test_final").ret == 0
+    assert campaign.verdicts() == {"good": "win", "classy": "win", "deep": "win"}
+
+
+def test_a_failed_subtest_fails_its_check(campaign):
+    check = """
+    @pytest.mark.mechanism
+    def test_each(pilot, subtests):
+        for least in (99, 1):
+            with subtests.test():
+                assert pilot.candidate.gain > least
+    """
+    campaign.gate("weak", tests=textwrap.dedent(check) + STANDARD_GATES)
+    assert campaign.run("--gate-record").ret == 1
+    assert (campaign.verdicts(), campaign.seeds_spent()) == ({"weak": "killed"}, [])
+    assert campaign.run().ret == 0
+
+
+def test_the_verdict_is_at_the_strictest_margin_required_however_the_gates_are_written(campaign):
+    both = "def test_x(peak, final, by):\n    assert peak.wins(by)\n    assert final.wins(by)"
+    sane = "def test_sane(final):\n    assert not final.wins(by=1.0)\n"
+    percent = "@pytest.fixture\ndef by(request):\n    return request.param / 100\n"
+    cases = {
+        "rising": (f"@pytest.mark.parametrize('by', [0.1, 0.5])\n{both}", "null"),
+        "falling": (f"@pytest.mark.parametrize('by', [0.5, 0.1])\n{both}", "null"),
+        "negated": (sane + STANDARD_GATES, "win"),
+        "indirect": (
+            f"{percent}@pytest.mark.parametrize('by', [10], indirect=True)\n{both}",
+            "win",
+        ),
+    }
+    for name, (gates, _) in cases.items():
+        campaign.gate(name, "Knob(gain=30)", gates)
+    campaign.run()
+    assert campaign.verdicts() == {name: verdict for name, (_, verdict) in cases.items()}
 
 
 def test_collecting_trains_and_writes_nothing(campaign):

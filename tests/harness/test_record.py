@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from campaigns import STANDARD_GATES
 
 EVIDENCE = "reports/evidence/laptop"
 
@@ -89,3 +90,9 @@ def test_evidence_survives_other_line_endings_but_not_lost_or_altered_rows(campa
         path.write_text("\n".join(change(path.read_text().splitlines())) + "\n")
     campaign.run().stdout.fnmatch_lines(["*garbled/curves.csv is damaged (line 5*"])
     assert campaign.verdicts() == dict.fromkeys(changes, "error") | {"windows": "win"}
+
+
+def test_a_killed_lever_is_recorded_only_once_all_its_mechanism_checks_have_run(campaign):
+    check = "@pytest.mark.mechanism\ndef test_m(pilot): pass\n"
+    campaign.gate("dead", "Knob(live=False)", check + STANDARD_GATES)
+    campaign.run("--gate-record", "-x").stdout.fnmatch_lines(["Not recorded: dead has checks*"])

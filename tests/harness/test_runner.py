@@ -81,3 +81,18 @@ def test_the_time_left_leaves_out_the_wait_for_the_first_progress():
     assert estimate.text(0, 10, now=0) == "0/10 runs, compiling"
     estimate.text(0.5, 10, now=100)
     assert estimate.text(2.5, 10, now=120) == "2/10 runs, 0:01:15 left"
+
+
+def test_only_a_gate_files_tests_and_experiments_are_left_out_of_a_runs_identity(campaign):
+    campaign.write(
+        "levers/test_time.py", "from toy import Knob\nclass Adapt(Knob): pass\ndef test_time(): 1"
+    )
+    campaign.gate("adapt", "Adapt(50)", head="from levers.test_time import Adapt")
+    campaign.gate("local", "Local(50)", head="class Local(Knob): pass")
+    campaign.run()
+    (campaign.root / "runs.txt").unlink()
+    campaign.edit("levers/test_time.py", "(): 1", "(): return 2")
+    campaign.gate("local", "Local(50)", head="class Local(Knob): pass", seeds=4)
+    campaign.edit("gates/test_local.py", "0.10", "0.20")
+    campaign.run()
+    assert {run[0] for run in campaign.runs()} == {"Adapt"}

@@ -1,0 +1,32 @@
+"""Evidence from finished logs, for an experiment whose arms are `Logs`."""
+
+from pathlib import Path
+from typing import Any
+
+from levergate.errors import LevergateError
+from levergate.evidence import Evidence
+from levergate.experiment import Experiment
+
+_MATCHED = "Only steps and the evaluation schedule can be matched between logs."
+
+
+def has_logs(experiment: Experiment) -> bool:
+    """Asked without importing `Logs`, whose readers are slow to load."""
+    return all(hasattr(arm, "pattern") for arm in (experiment.baseline, experiment.candidate))
+
+
+def read_logs(experiment: Experiment, root: Path) -> Evidence:
+    from levergate.logs import load_arms
+
+    tasks = experiment.declared_tasks
+    if not isinstance(tasks, tuple):
+        raise LevergateError("Logs take task names, not a suite.")
+    if experiment.steps is not None or experiment.seeds != Experiment.seeds:
+        raise LevergateError(
+            "Logs are judged on all their seeds, so they take neither seeds= nor steps=. "
+            "To cut them, give Logs a budget=."
+        )
+    arms: Any = experiment.baseline, experiment.candidate
+    loaded = load_arms(*arms, root=root, tasks=tasks)
+    curves = {"baseline": loaded.baseline, "candidate": loaded.candidate}
+    return Evidence(budgets=loaded.budgets, curves=curves, notes=[_MATCHED, *loaded.notes])
