@@ -86,12 +86,8 @@ def _error_from_blocks(steps: Floats, statistic: Statistic) -> tuple[float, floa
             f"{len(steps)} steps are too few: give {_MIN_STEPS} or more, or {MIN_SEEDS} episodes."
         )
     # arch brings pandas and statsmodels with it, and takes seconds to import.
-    try:
-        from arch.bootstrap import StationaryBootstrap, optimal_block_length
-    except ImportError:
-        raise LevergateError(
-            f"An interval from fewer than {MIN_SEEDS} episodes needs arch: pip install arch."
-        ) from None
+    from arch.bootstrap import StationaryBootstrap, optimal_block_length
+
     columns = steps.reshape(len(steps), -1)
     varying = columns[:, np.ptp(columns, axis=0) > 0]
     estimated = optimal_block_length(varying)["stationary"].max() if varying.size else 1

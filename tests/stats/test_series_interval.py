@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import numpy as np
@@ -28,7 +29,6 @@ def test_any_statistic_of_ragged_episodes_with_columns_works():
 
 
 def test_one_correlated_series_gets_its_long_run_error():
-    pytest.importorskip("arch")
     series = lfilter([1], [1, -0.9], np.random.default_rng(0).normal(size=10_000))
     interval = series_interval(series)
     # The mean of an AR(1) series has standard error σ / (1 − ρ) / √n.
@@ -38,15 +38,16 @@ def test_one_correlated_series_gets_its_long_run_error():
 
 
 def test_a_constant_series_has_no_width():
-    pytest.importorskip("arch")
     interval = series_interval(np.full(100, 2.0))
     assert interval.low == interval.high == 2
 
 
-def test_without_arch_one_series_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "arch.bootstrap", None)
-    with pytest.raises(LevergateError, match="pip install arch"):
-        series_interval(np.arange(100))
+def test_arch_is_not_imported_until_blocks_are_resampled():
+    code = (
+        "import sys, levergate.stats; levergate.stats.series_interval([[1, 2], [3], [5]]); "
+        "sys.exit('arch' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize(
