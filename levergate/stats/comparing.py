@@ -131,9 +131,11 @@ def _curve_samples(
         for arm in ARMS:
             scores[arm][[run is not None for run in cut[arm]]] = measure.scores[arm]
         floored = floored_sample(task, scores, seeds, score_range, measure.notes)
-        if measure.handicapped is None:
-            return floored
-        return replace(floored, handicapped=sample(Measure(measure.handicapped)))
+        handicapped, maxima = (
+            None if other is None else sample(Measure(other))
+            for other in (measure.handicapped, measure.maxima)
+        )
+        return replace(floored, handicapped=handicapped, maxima=maxima)
 
     samples = {name: sample(one) for name, one in measure_runs(finite, budgets[task]).items()}
     maxima = sample(plain_maxima(finite))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,28 +28,39 @@ class Estimates:
                 )
         self.samples, self.alpha, self.method = tuple(samples), float(alpha), method
         self.calibrated = method == "guarded"
+        self.handicapped = self._of([sample.handicapped for sample in samples])
+        self.maxima = self._of([sample.maxima for sample in samples])
         self.by_task = self._task_intervals(self.samples)
-        if self._is_handicapped(self.samples):
-            handicapped = self._task_intervals(_handicapped(self.samples))
-            self.by_task = {
-                task: interval.covering(handicapped[task])
-                for task, interval in self.by_task.items()
-            }
+        for task, interval in self.by_task.items():
+            if self.handicapped:
+                interval = interval.covering(self.handicapped.by_task[task])
+            if self.maxima:
+                interval = interval.reaching(self.maxima.by_task[task].difference)
+            self.by_task[task] = interval
         self._relative: dict[tuple[str, ...], Interval] = {}
 
     def relative(self, samples: Sequence[Sample]) -> Interval:
         """The relative gain over these tasks, whatever their order."""
-        samples = sorted(samples, key=lambda sample: sample.task)
-        tasks = tuple(sample.task for sample in samples)
+        tasks = tuple(sorted(sample.task for sample in samples))
         if tasks not in self._relative:
-            interval = self._overall_interval(samples)
-            if self._is_handicapped(samples):
-                interval = interval.covering(self._overall_interval(_handicapped(samples)))
+            own = {sample.task: sample for sample in self.samples}
+            interval = self._overall_interval([own[task] for task in tasks])
+            if self.handicapped:
+                interval = interval.covering(self.handicapped.relative(samples))
+            if self.maxima:
+                interval = interval.reaching(self.maxima.relative(samples).difference)
             self._relative[tasks] = interval
         return self._relative[tasks]
 
-    def _is_handicapped(self, samples: Sequence[Sample]) -> bool:
-        return self.calibrated and any(sample.handicapped for sample in samples)
+    def _of(self, others: Sequence[Sample | None]) -> "Estimates | None":
+        """Of other scores of the same runs. A task that has none keeps its own."""
+        if not (self.calibrated and any(others)):
+            return None
+        samples = [
+            other or replace(sample, handicapped=None, maxima=None)
+            for other, sample in zip(others, self.samples, strict=True)
+        ]
+        return Estimates(samples, self.alpha, self.method)
 
     def _overall_interval(self, samples: Sequence[Sample]) -> Interval:
         return overall_interval(
@@ -73,7 +85,3 @@ class Estimates:
             )
             intervals |= {sample.task: stacked[row : row + 1] for row, sample in enumerate(group)}
         return intervals
-
-
-def _handicapped(samples: Sequence[Sample]) -> list[Sample]:
-    return [sample.handicapped or sample for sample in samples]

@@ -81,6 +81,19 @@ class Interval:
             direction=np.where(self.direction == other.direction, self.direction, 0.0),
         )
 
+    def reaching(self, difference: Floats) -> Self:
+        """Widened to contain `difference`, and claiming only a direction that it shares."""
+        p_value = np.where(difference > 0, 0.0, 1.0)
+        return self.covering(
+            replace(
+                self,
+                low=difference,
+                high=difference,
+                p_value=p_value,
+                direction=np.sign(difference),
+            )
+        )
+
     def exact_where(self, constant: Bools, m: int, n: int, alpha: float) -> Self:
         """Without spread there is no interval, and only the permutation test gives a direction."""
         chance = separation_chance(m, n)

@@ -73,4 +73,5 @@ def raised_by(margin: Margin, sample: Sample) -> Sample:
         sample,
         baseline=sample.baseline + margin_points(margin, sample) * shares,
         handicapped=None,
+        maxima=None,
     )

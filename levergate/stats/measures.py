@@ -19,11 +19,15 @@ _MATCHED = "Schedules differ, so the evaluations nearest to one common grid are 
 
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """`scores` is [run] for each arm. The interval must also cover that of `handicapped`."""
+    """`scores` is [run] for each arm.
+
+    The interval must also cover that of `handicapped`, and reach the difference of `maxima`.
+    """
 
     scores: Mapping[str, Floats]
     notes: tuple[str, ...] = ()
     handicapped: Mapping[str, Floats] | None = None
+    maxima: Mapping[str, Floats] | None = None
 
 
 def measure_runs(runs: Runs, budget: float) -> dict[str, Measure]:
@@ -45,7 +49,11 @@ def measure_runs(runs: Runs, budget: float) -> dict[str, Measure]:
 
 
 def plain_maxima(runs: Runs) -> Measure:
-    return Measure(_each(runs, lambda run: run.returns.mean(axis=1).max()))
+    return Measure(_maxima(runs, window=1))
+
+
+def _maxima(runs: Runs, window: int) -> dict[str, Floats]:
+    return _each(runs, lambda run: averaged(run.returns, window).mean(axis=1).max())
 
 
 def _peak(runs: Runs, matched: Runs) -> Measure:
@@ -63,7 +71,9 @@ def _peak(runs: Runs, matched: Runs) -> Measure:
     scores, handicapped = peak_scores(
         {arm: [averaged(run.returns, window) for run in own] for arm, own in matched.items()}
     )
-    return Measure(scores, tuple(notes), handicapped)
+    # Neighbours never score a spike, real or not, so on means alone a smoother arm could win.
+    maxima = _maxima(matched, window) if 1 in episodes else None
+    return Measure(scores, tuple(notes), handicapped, maxima)
 
 
 def _mean_over(

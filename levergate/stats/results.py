@@ -24,6 +24,10 @@ from levergate.stats.verdicts import MOST_SEEDS_FORECAST, seeds_to_settle, verdi
 
 _SEEDS_TO_SEE_FAILURES = 10
 _UNCERTAIN_MARGIN = "The margin is a share of an uncertain baseline mean, and is not ruled out."
+_MAXIMA_DISAGREE = (
+    "The plain maxima disagree, so one arm may only be smoother. More seeds may not settle it; "
+    "logging each episode of an evaluation would show whether the spikes are real."
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,8 @@ class Result:
 def task_result(sample: Sample, estimates: Estimates, margin: Margin) -> Result:
     points = margin_points(margin, sample)
     result = _judged([sample], estimates.by_task[sample.task], points, estimates.alpha)
+    if estimates.maxima:
+        result = _beside_maxima(result, estimates.maxima.by_task[sample.task])
     result = _noted(result, *sample.notes)
     if points == 0 and margin not in (0, Absolute(0), Ratio(1)):
         result = _noted(
@@ -69,6 +75,8 @@ def overall_result(tasks: Mapping[str, Result], estimates: Estimates, margin: Ma
     share = _relative_margin(samples, margin)
     result = _judged(samples, estimates.relative(samples), share, estimates.alpha)
     result = replace(result, relative=True)
+    if estimates.maxima:
+        result = _beside_maxima(result, estimates.maxima.relative(samples))
     if is_large_share(margin) and not isinstance(margin, Absolute | Ratio):
         result = _noted(
             result,
@@ -123,6 +131,15 @@ def _judged(samples: Sequence[Sample], interval: Interval, margin: float, alpha:
     elif result.low is not None:
         result = _noted(result, f"Even {MOST_SEEDS_FORECAST:,} seeds are unlikely to settle it.")
     return result
+
+
+def _beside_maxima(result: Result, maxima: Interval) -> Result:
+    """The interval reaches the maxima's difference, and more seeds do not shrink that reach."""
+    gain, reached = maxima.difference.item(), result.margin * (1 - ROUNDING)
+    blocked = gain <= 0 if result.difference >= reached else gain >= reached
+    if result.verdict != "inconclusive" or result.seeds_needed is None or not blocked:
+        return result
+    return _noted(replace(result, seeds_needed=None), _MAXIMA_DISAGREE)
 
 
 def _null_holds(samples: Sequence[Sample], estimates: Estimates, margin: Margin) -> bool:

@@ -25,6 +25,7 @@ class Sample:
     notes: tuple[str, ...] = ()
     plain_maximum: Mapping[str, float] | None = None
     handicapped: "Sample | None" = None
+    maxima: "Sample | None" = None
 
     @property
     def seeds(self) -> int:

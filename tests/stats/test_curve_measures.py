@@ -79,6 +79,42 @@ def test_a_calmer_arm_does_not_win_by_picking_better(tasks):
     assert peak.verdict == "inconclusive"
 
 
+@pytest.mark.parametrize("tasks", ["a", "ab"])
+def test_on_means_alone_an_arm_that_is_only_smoother_neither_wins_nor_loses(tasks):
+    # Both arms average 500. Neighbours score the swinging arm's best evaluations at 200 and 350.
+    swinging = seeds(lambda _: np.array([500, 200, 800, 200, 500, 500, 350, 800, 350, 800]))
+    smooth = seeds(lambda steps: np.full(len(steps), 500))
+    arms = [dict.fromkeys(tasks, runs) for runs in (swinging, smooth)]
+    for sign, pair in ((1, arms), (-1, arms[::-1])):
+        peak = compare_curves(*pair, budgets=dict.fromkeys(tasks, 1000))["peak"]
+        assert sign * peak.difference > peak.overall.margin
+        assert (peak.verdict, peak.overall.seeds_needed) == ("inconclusive", None)
+        assert "plain maxima disagree" in peak.overall.notes[0]
+        assert (peak["a"].low if sign > 0 else -peak["a"].high) == pytest.approx(500 - 800)
+
+
+@pytest.mark.parametrize("spikes", ["rare", "early", "alternating"])
+def test_training_noise_in_the_baseline_gives_a_smooth_candidate_no_peak(spikes):
+    rng, shape = np.random.default_rng(0), (400, 5, 10)  # [experiment, seed, evaluation]
+    noise = {
+        "rare": 500 * ((rng.random(shape) < 0.2) - 0.2),
+        "early": rng.normal(0, 600 * (1 - STEPS / 1000), shape),
+        "alternating": np.diff(rng.normal(0, 140, (*shape[:2], 11))),
+    }[spikes]
+    baseline, candidate = (
+        {
+            str(task): [curve(run, seed=str(seed)) for seed, run in enumerate(runs)]
+            for task, runs in enumerate(
+                rng.normal(600, 60, (*shape[:2], 1)) * (1 - np.exp(-6 * STEPS / 1000))
+                + rng.normal(added, 35, shape)
+            )
+        }
+        for added in (noise, 0)
+    )
+    peak = compare_curves(baseline, candidate, budgets=dict.fromkeys(baseline, 1000))["peak"]
+    assert np.mean([task.low > 0 for task in peak.tasks.values()]) <= 0.025
+
+
 @pytest.mark.parametrize("steps", [np.arange(0, 1001, 25), np.arange(0, 1001, 100), STEPS + 3])
 @pytest.mark.parametrize("measure", ["peak", "final", "area"])
 def test_a_schedule_alone_makes_no_difference(steps, measure):
