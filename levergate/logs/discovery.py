@@ -9,6 +9,7 @@ from pathlib import Path
 from levergate.errors import LevergateError
 from levergate.logs import limits
 from levergate.logs.formats import LOG_KINDS, kind
+from levergate.logs.naming import read_names
 from levergate.logs.notes import Notes
 from levergate.logs.patterns import Match, is_wild, matches
 
@@ -112,6 +113,7 @@ class _Search:
             raise LevergateError(
                 f"{folder}: nested deeper than the limit of {limits.FOLDER_DEPTH} folders."
             )
+        runs, bare = 0, []
         for path in sorted(folder.iterdir()):
             self._count()
             if path.name.startswith("."):
@@ -125,9 +127,14 @@ class _Search:
                 self.notes.count("Folders of checkpoints and the like, not read", 1, str(path))
             else:
                 files = list(self.walk(path, (*above, real)))
-                if not files and re.search(r"seed|run|^s?\d+$", path.name, re.IGNORECASE):
-                    self.notes.add(_NO_LOG, str(path))
+                if not files:
+                    bare.append(path)
+                elif read_names([path.name]).run:
+                    runs += 1
                 yield from files
+        for path in bare:
+            if runs > 1 or re.search(r"seed|run|^s?\d+$", path.name, re.IGNORECASE):
+                self.notes.add(_NO_LOG, str(path))
 
     def _matches(self, base: Path, parts: Sequence[str]) -> list[Match]:
         matched = []

@@ -168,3 +168,46 @@ def test_the_size_limit_applies_after_decompression(folder, monkeypatch):
     folder.write("a.csv.gz", gzip.compress(b"step,reward\n" + b" " * 100_000))
     monkeypatch.setattr(limits, "TEXT_BYTES", 10_000)
     assert "larger than the limit" in folder.refusal("a.csv.gz")
+
+
+def test_a_run_folder_with_no_log_is_named_whatever_it_is_called(folder):
+    for level, name in enumerate(["brave-fox", "calm-owl"]):
+        folder.curve(f"runs/{name}/train/log.csv", level)
+        (folder.root / "runs" / name / "videos").mkdir()
+    (folder.root / "runs" / "lost-elk").mkdir()
+    assert "perhaps missing seeds: runs/lost-elk." in folder.notes("runs")
+
+
+@pytest.mark.parametrize(
+    ("content", "seeds", "place"),
+    [
+        ("seed,score\n0,5\n1,7\nMean,6\nStd. dev,1\n", {"task": ["0", "1"]}, "a.csv:4; a.csv:5"),
+        ("task,seed_0,seed_1\nrun,1,3\nAverage,1,3\n", {"run": ["seed_0", "seed_1"]}, "a.csv:3"),
+    ],
+)
+def test_a_row_of_means_is_neither_a_seed_nor_a_task(folder, content, seeds, place):
+    folder.write("a.csv", content)
+    assert folder.seeds("a.csv") == seeds
+    assert f"such as a mean, not read: {place}." in folder.notes("a.csv")
+
+
+def test_a_file_of_means_is_not_a_seed(folder):
+    for level, name in enumerate(["seed_1", "seed_2", "mean"]):
+        folder.curve(f"runs/{name}.csv", level)
+    assert folder.seeds("runs") == {"task": ["1", "2"]}
+    assert folder.seeds("runs/mean.csv") == {"task": ["mean"]}
+
+
+@pytest.mark.parametrize("stray", ["summary", "aggregate"])
+def test_a_file_with_no_seed_among_seeds_is_refused(folder, stray):
+    for level, name in enumerate(["seed_1", "seed_2", stray]):
+        folder.curve(f"runs/{name}.csv", level)
+    assert f"runs/{stray}.csv names no seed, but runs/seed_1.csv does" in folder.refusal("runs")
+    assert folder.seeds("runs/seed_{seed}.csv") == {"task": ["1", "2"]}
+
+
+def test_the_one_run_without_a_number_is_counted_and_named(folder):
+    for level, name in enumerate(["exp", "exp_2", "exp_3"]):
+        folder.curve(f"runs/{name}/eval.csv", level)
+    assert folder.seeds("runs") == {"task": ["exp", "exp_2", "exp_3"]}
+    assert "not numbered like the other runs: runs/exp/eval.csv." in folder.notes("runs")
