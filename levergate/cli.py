@@ -7,7 +7,6 @@ import math
 import os
 import shlex
 import sys
-import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 
 BAD_INPUT = 2
 ARMS = ("baseline", "candidate")
-_TASKS_SHOWN_BY_SEED = 5
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,7 +30,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         args.run(args)
         sys.stdout.flush()
     except LevergateError as error:
-        print(f"levergate: {error}", file=sys.stderr)
+        from levergate.report.formats import printable
+
+        print(f"levergate: {printable(str(error))}", file=sys.stderr)
         return BAD_INPUT
     except BrokenPipeError:
         # The reader, such as `head`, has gone. Python would fail again as it flushes at exit.
@@ -262,6 +262,7 @@ def _ranges(args: argparse.Namespace, loaded: "LoadedArms") -> "dict[str, ScoreR
 def _compare(args: argparse.Namespace) -> None:
     from levergate.logs import load_arms
     from levergate.report.rows import evidence_fields
+    from levergate.report.text import logs_summary
     from levergate.stats import compare_curves
 
     margin = _margin(args.margin or "10%")
@@ -301,36 +302,7 @@ def _compare(args: argparse.Namespace) -> None:
         del row["curves"]
         print(json.dumps(row, indent=2, allow_nan=False))
     else:
-        print(_summary(row))
-
-
-def _summary(row: dict[str, Any]) -> str:
-    from levergate.report.text import WIDTH, comparison_table
-
-    def wrap(text: str, lead: str) -> str:
-        return textwrap.fill(
-            text,
-            WIDTH,
-            initial_indent=lead,
-            subsequent_indent=" " * len(lead),
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-
-    by_seed = len(row["budgets"]) <= _TASKS_SHOWN_BY_SEED
-    peak, final = (
-        [result["scores"] for result in row[measure]["tasks"].values()]
-        for measure in ("peak", "final")
-    )
-    measures = ("final",) if peak == final else ("peak", "final")
-    return "\n\n".join(
-        [
-            "\n".join(f"{arm:<9}  {label}" for arm, label in row["arms"].items()),
-            *(comparison_table(measure, row[measure], by_seed) for measure in measures),
-            "\n".join(wrap(note, "note: ") for note in row["notes"]),
-            wrap(row["reason"], f"{row['verdict'].upper()} (post hoc): "),
-        ]
-    )
+        print(logs_summary(row))
 
 
 def _write_page(path: Path, row: dict[str, Any]) -> None:

@@ -63,6 +63,27 @@ def test_the_table_shows_seeds_notes_and_a_post_hoc_verdict(capsys):
         assert expected in out
 
 
+def test_the_plain_maximum_stands_under_the_peak(capsys):
+    assert main(["compare", *CURVES, "--where", "eval_type=mppi"]) == 0
+    (line,) = (line for line in capsys.readouterr().out.splitlines() if "plain maximum" in line)
+    assert line.split()[2:] == ["1129.2", "2144.9", "+1015.7"]
+
+
+def test_an_uncalibrated_verdict_says_so_on_its_last_line(capsys):
+    assert main(["compare", *LISTS, "--method", "percentile"]) == 0
+    assert capsys.readouterr().out.splitlines()[-1].startswith("WIN (post hoc, uncalibrated)")
+
+
+@pytest.mark.parametrize(("content", "status"), [("title\nscore\n1\n2\n3\n", 0), ("", 2)])
+def test_a_file_name_cannot_send_codes_to_the_terminal(tmp_path, capsys, content, status):
+    name = "ours\x1b[2J\x07.csv"
+    (tmp_path / name).write_text(content)
+    assert main(["compare", "vanilla.txt", name]) == status
+    printed = "".join(capsys.readouterr())
+    assert "ours\\x07.csv" in printed
+    assert not {"\x1b", "\x07"} & set(printed)
+
+
 def test_final_scores_alone_give_one_table(capsys):
     assert main(["compare", *LISTS]) == 0
     assert capsys.readouterr().out.count("+1015.7") == 1

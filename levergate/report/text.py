@@ -11,6 +11,7 @@ from levergate.report.labels import Record
 
 WIDTH = 100
 _GAP = "  "
+_TASKS_SHOWN_BY_SEED = 5
 _USUAL_MARGIN = formats.percent(0.10)
 
 
@@ -45,13 +46,31 @@ def ledger_table(rows: Sequence[Record]) -> str:
     return "\n".join(out)
 
 
+def logs_summary(row: Record) -> str:
+    """What `levergate compare` prints: the arms, the tables, the reader's notes, the verdict."""
+    by_seed = len(row["budgets"]) <= _TASKS_SHOWN_BY_SEED
+    peak, final = (
+        [result["scores"] for result in row[measure]["tasks"].values()]
+        for measure in labels.GATED_MEASURES
+    )
+    measures = ("final",) if peak == final else labels.GATED_MEASURES
+    qualifiers = ", ".join(caveat.label for caveat in labels.caveats(row))
+    blocks = [
+        [f"{arm:<9}  {formats.one_line(label)}" for arm, label in row["arms"].items()],
+        *([comparison_table(measure, row[measure], by_seed)] for measure in measures),
+        [line for note in row["notes"] for line in _wrap(note, "note: ")],
+        _wrap(row["reason"], f"{row['verdict'].upper()} ({qualifiers}): "),
+    ]
+    return "\n\n".join(map("\n".join, blocks))
+
+
 def comparison_table(measure: str, comparison_json: Record, seeds: bool = True) -> str:
     """Means, interval, margin and verdict of each task; with `seeds`, every seed's score too."""
     tasks: Record = comparison_json["tasks"]
     overall = comparison_json["overall"]
     header = ["task", "seeds", "baseline", "candidate", "difference"]
     header += [f"{formats.level(comparison_json['alpha'])} interval", "margin", "verdict"]
-    cells = [_result_cells(task, result) for task, result in tasks.items()]
+    cells = [row for task, result in tasks.items() for row in _task_rows(task, result)]
     if len(tasks) > 1:
         cells.append(_result_cells("overall", overall))
     heading, rule, *lines = _table(header, cells, right={1, 2, 3, 4, 5, 6})
@@ -102,6 +121,15 @@ def _ledger_remarks(row: Record, usual_profile: str) -> list[str]:
     if row["verdict"] in (*labels.UNJUDGED, "split"):
         remarks.append(labels.short_reason(row))
     return remarks
+
+
+def _task_rows(task: str, result: Record) -> list[list[str]]:
+    rows = [_result_cells(task, result)]
+    if maxima := result.get("plain_maximum"):
+        means = [formats.score(maxima[arm]) for arm in labels.ARMS]
+        difference = formats.signed(maxima["candidate"] - maxima["baseline"])
+        rows.append(["(plain maximum)", "", *means, difference, "", "", ""])
+    return rows
 
 
 def _result_cells(name: str, result: Record) -> list[str]:
