@@ -47,23 +47,22 @@ class Runner:
         self._display = display
         self._batches: list[Batch] = []
         self._seats: list[_Seat] = []
-        self._asked: dict[type[Arm], Worker] = {}
+        self._spare: Worker | None = None
         self._platforms: dict[type[Arm], Platform] = {}
         self._finished = 0
 
-    def ask_platform(self, arm: Arm) -> None:
-        """Start a worker on the question, which takes it a second or two."""
-        kind = type(arm)
-        if kind not in self._asked and kind not in self._platforms:
-            self._asked[kind] = Worker(ONE_THREAD)
-            self._asked[kind].send(AskPlatform(kind), self.store.folder / "platform.log")
+    def warm_up(self, packages: Iterable[str]) -> None:
+        """Start the first worker on its imports, which take it a second or two."""
+        self._spare = self._spare or Worker(ONE_THREAD, packages)
 
     def platform(self, arm: Arm) -> Platform:
+        """As a worker finds it. The first answer decides how many workers there are."""
         kind = type(arm)
         if kind not in self._platforms:
-            self.ask_platform(arm)
-            status, answer = self._asked[kind].receive()
-            worker = self._asked.pop(kind)
+            worker = self._spare = self._spare or Worker(ONE_THREAD)
+            worker.send(AskPlatform(kind), self.store.folder / "platform.log")
+            status, answer = worker.receive()
+            self._spare = None
             if status == "done" and not self._seats:
                 self._seats = [_Seat(it) for it in worker_variables(answer.gpus, self._workers)]
                 if not answer.gpus:  # with GPUs, it holds a context on every one
@@ -95,10 +94,10 @@ class Runner:
 
     def close(self) -> None:
         """Stop every worker. What has finished is in the store already."""
-        for worker in (*self._asked.values(), *(seat.worker for seat in self._seats)):
+        for worker in (self._spare, *(seat.worker for seat in self._seats)):
             if worker:
                 worker.stop()
-        self._asked, self._seats = {}, []
+        self._spare, self._seats = None, []
 
     def _progress(self) -> tuple[float, int]:
         wanted = {key for batch in self._batches if not batch.error for key in batch.missing}

@@ -126,6 +126,14 @@ def is_installed(place: Path) -> bool:
     return in_library or place.is_relative_to(sysconfig.get_path("stdlib"))
 
 
+def packages_imported_by(path: Path) -> set[str]:
+    """Top-level names only. A file that does not parse imports none."""
+    try:
+        return {name.partition(".")[0] for name in _imports(ast.parse(path.read_bytes()), "")}
+    except (SyntaxError, ValueError):
+        return set()
+
+
 def _imports(tree: ast.AST, package: str) -> Iterator[str]:
     """Every name that may be a module, including those imported inside functions."""
     for node in ast.walk(tree):

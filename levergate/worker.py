@@ -1,6 +1,7 @@
 """A process that stays alive across jobs, so that it compiles each program once."""
 
 import faulthandler
+import importlib
 import multiprocessing
 import os
 import pickle
@@ -8,7 +9,7 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -25,11 +26,14 @@ _LOG_TAIL_BYTES, _LOG_TAIL_LINES = 4000, 4
 
 
 class Worker:
-    def __init__(self, variables: Mapping[str, str]) -> None:
+    def __init__(self, variables: Mapping[str, str], packages: Iterable[str] = ()) -> None:
+        """`packages` are imported while it waits for its first job."""
         # Spawned, because a fork of a process that has started JAX hangs.
         context = multiprocessing.get_context("spawn")
         self.connection, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, dict(variables)))
+        self._process = context.Process(
+            target=_serve, args=(theirs, dict(variables), list(packages))
+        )
         self._process.start()
         theirs.close()
         self._log = Path()
@@ -72,10 +76,13 @@ class Worker:
         return "\n".join([f"The worker crashed ({cause}). Log: {short_path(self._log)}", *lines])
 
 
-def _serve(connection: Connection, variables: dict[str, str]) -> None:
+def _serve(connection: Connection, variables: dict[str, str], packages: list[str]) -> None:
     os.environ.update(variables)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    for package in packages:
+        with suppress(Exception):  # the job that needs it will say what is wrong
+            importlib.import_module(package)
     with suppress(EOFError, ConnectionError):  # the parent has gone
         while True:
             # The path grows as pytest collects, perhaps after this worker has started.

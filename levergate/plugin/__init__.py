@@ -3,6 +3,9 @@
 import pytest
 
 from levergate.arm import PROFILES
+from levergate.plugin.finishing import Finishing
+from levergate.plugin.running import Running
+from levergate.plugin.selection import Selection
 
 pytest_plugins = ["levergate.plugin.fixtures"]
 
@@ -29,8 +32,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    from levergate.plugin.session import GateSession
-
     for marker in (
         "mechanism: a check on pilot runs. If it fails, no seeds are spent.",
         "experiment(*experiments): apply this test only to these of the file's experiments.",
@@ -40,4 +41,7 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError("--gate-record: results of the debug profile are not findings.")
     if config.option.gate_workers is not None and config.option.gate_workers < 1:
         raise pytest.UsageError("--gate-workers: give 1 or more.")
-    config.pluginmanager.register(GateSession(config), "levergate-session")
+    selection = Selection(config)
+    running = Running(selection)
+    for stage in (selection, running, Finishing(selection, running)):
+        config.pluginmanager.register(stage)

@@ -1,0 +1,103 @@
+"""Gathers the evidence that each test needs before it runs, and notes how it came out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
+from contextlib import suppress
+from typing import Any
+
+import pytest
+
+from levergate.errors import LevergateError, short_path
+from levergate.measure import MEASURES
+from levergate.plugin import outcomes
+from levergate.plugin.items import LINK, MEASURES_GIVEN
+from levergate.plugin.selection import Selection
+from levergate.trial import Check, Trial
+
+
+class Running:
+    def __init__(self, selection: Selection) -> None:
+        self.started: dict[Trial, None] = {}
+        self._selection = selection
+        self._in_call = False
+
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if LINK not in item.stash:
+            return
+        trial, check = item.stash[LINK]
+        if item.config.option.setuponly:
+            pytest.skip("its setup would train")
+        is_first = not self.started
+        self.started[trial] = None
+        if any(it.outcome == "error" and it.message == trial.error for it in trial.checks):
+            pytest.skip(f"{trial.name} has an error")
+        if check.kind == "gate" and (block := _blocker(trial)):
+            pytest.skip(block)
+        _check_fixtures(item, trial, check)
+        try:
+            if trial.error:
+                raise LevergateError(trial.error)
+            if hasattr(item.config, "workerinput"):
+                raise LevergateError("levergate starts its own workers: run it without xdist's -n.")
+            if check.kind == "mechanism":
+                _queue(self._selection.selected if is_first else [], Trial.queue_pilots)
+                trial.gather_pilots()
+            else:
+                _queue([it for it in self._selection.gated if not _blocker(it)], Trial.queue_seeds)
+                trial.gather_seeds()
+        except LevergateError as error:
+            trial.error = str(error)
+            raise
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self) -> Generator[None]:
+        self._in_call = True
+        try:
+            yield
+        finally:
+            self._in_call = False
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        error = call.excinfo.value if call.excinfo else None
+        is_passing_subtest = self._in_call and error is None
+        if LINK in item.stash and not is_passing_subtest:
+            outcomes.settle(report, error, *item.stash[LINK], item.stash.get(MEASURES_GIVEN, []))
+        return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:
+        return ("error", "E", "ERROR") if getattr(report, outcomes.IS_ERROR, False) else None
+
+
+def _queue(trials: list[Trial], stage: Callable[[Trial], None]) -> None:
+    """Give the workers everything that is sure to be needed. Errors wait for their own test."""
+    for trial in trials:
+        with suppress(LevergateError):
+            if not trial.error:
+                stage(trial)
+
+
+def _blocker(trial: Trial) -> str | None:
+    """Why no seeds may be spent on this experiment."""
+    for check in trial.of_kind("mechanism"):
+        if check.outcome == "failed":
+            return f"KILLED: {check.name} failed, so no seeds were spent on {trial.name}"
+        if check.outcome != "passed":
+            return f"{check.name} did not pass, so no seeds were spent on {trial.name}"
+    return None
+
+
+def _check_fixtures(item: pytest.Item, trial: Trial, check: Check) -> None:
+    asks = set(getattr(item, "fixturenames", ())) & set(MEASURES)
+    if check.kind == "gate" and not asks:
+        raise LevergateError(outcomes.reads_no_evidence(trial, check))
+    if check.kind == "mechanism" and asks:
+        raise LevergateError(
+            f"{short_path(trial.file)}: {check.name} is a mechanism check, which runs before any "
+            f"seed. It can read pilot, but not {asks.pop()}."
+        )

@@ -1,0 +1,99 @@
+"""Which files are gate files, which experiments are selected, and the order of their tests."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from levergate.errors import short_path
+from levergate.ledger import Row
+from levergate.plugin.collection import GateFile
+from levergate.plugin.items import LINK
+from levergate.plugin.progress import ProgressDisplay
+from levergate.runner import Runner
+from levergate.sources import packages_imported_by
+from levergate.store import Store
+from levergate.trial import Campaign, Trial
+
+
+class Selection:
+    def __init__(self, config: pytest.Config) -> None:
+        self.campaign: Campaign | None = None  # None in a session with no gate file
+        self.selected: list[Trial] = []
+        self.gated: list[Trial] = []  # those with a gate selected
+        self._config = config
+        self._made: dict[Path, GateFile] = {}
+        self._files: dict[Path, GateFile] = {}  # those collected
+
+    def pytest_pycollect_makemodule(self, module_path: Path, parent: Any) -> GateFile | None:
+        roots = (it.parent for it in module_path.parents if it.name == "gates")
+        if (root := next(filter(self._is_campaign, roots), None)) is None:
+            return None
+        if module_path not in self._made:
+            campaign = self._campaign_at(root)
+            self._made[module_path] = GateFile.from_parent(
+                parent, path=module_path, campaign=campaign
+            )
+        return self._made[module_path]
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if file := metafunc.definition.getparent(GateFile):
+            file.parametrize(metafunc)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
+        if isinstance(collector, GateFile) and not self._config.option.collectonly:
+            collector.campaign.runner.warm_up(packages_imported_by(collector.path))
+        report = yield
+        if isinstance(collector, GateFile) and collector.nodes is not None:
+            self._files[collector.path] = collector
+        return report
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
+        """After any selection: all mechanism checks first, and no gate without its own."""
+        yield
+        links = [item.stash[LINK] for item in items if LINK in item.stash]
+        self.selected = list(dict.fromkeys(trial for trial, _ in links))
+        self.gated = list(dict.fromkeys(trial for trial, check in links if check.kind == "gate"))
+        chosen = set(items)
+        first = {
+            item: None
+            for file in self._files.values()
+            for item in file.items
+            if LINK in item.stash and item.stash[LINK][1].kind == "mechanism"
+            if item in chosen or item.stash[LINK][0] in self.gated
+        }
+        items[:] = [*first, *(item for item in items if item not in first)]
+        trials = [trial for file in self._files.values() for trial in file.trials]
+        names = Counter(trial.name.casefold() for trial in trials)
+        for trial in trials:
+            if names[trial.name.casefold()] > 1:
+                trial.error = f"{short_path(trial.file)}: another experiment is named {trial.name}."
+
+    def still_exists(self, root: Path, row: Row) -> bool:
+        path: Path = root / row["file"]
+        if file := self._files.get(path):
+            return any(trial.name == row["name"] for trial in file.trials)
+        return path.exists()
+
+    def _is_campaign(self, folder: Path) -> bool:
+        conftest = folder / "conftest.py"
+        is_root = folder == self._config.rootpath
+        return is_root or (conftest.is_file() and b"levergate.plugin" in conftest.read_bytes())
+
+    def _campaign_at(self, root: Path) -> Campaign:
+        if self.campaign is None:
+            options, display = self._config.option, ProgressDisplay(self._config).shown
+            runner = Runner(Store(root / ".levergate"), options.gate_workers, display)
+            self.campaign = Campaign(root, options.gate_profile, runner)
+            if str(root) not in sys.path:  # so that levers/ imports, here and in the workers
+                sys.path.insert(0, str(root))
+        if root != self.campaign.root:
+            raise pytest.UsageError(f"Run one campaign at a time: {self.campaign.root} or {root}.")
+        return self.campaign
