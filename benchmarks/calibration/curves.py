@@ -77,9 +77,10 @@ def peak_intervals(
         [task_interval(*(arm.T for arm in scores.values())) for scores in peak_scores(both)]
         for both in ({arm: list(own) for arm, own in one.items()} for one in (matched, means))
     )
+    tops = [returns.max(axis=(-2, -1)).mean(axis=0) for returns in means.values()]
     return {
         "Peak": cross_fitted.covering(handicapped),
-        "Peak from means": from_means.covering(handicapped_means),
+        "Peak from means": from_means.covering(handicapped_means).reaching(tops[1] - tops[0]),
         "Cross-fitted alone": cross_fitted,
         "Plain maximum": task_interval(*maxima),
     }
