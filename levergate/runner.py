@@ -12,6 +12,9 @@ from levergate.machine import ONE_THREAD, worker_variables
 from levergate.store import Store
 from levergate.worker import Worker
 
+# A worker keeps the memory of each program that it has run, so past this many it is replaced.
+_MOST_PROGRAMS = 6
+
 Display = Callable[[], AbstractContextManager[Callable[[float, int], None]]]
 """Open while the runner waits. It gives a function of (runs done, runs in all)."""
 
@@ -107,6 +110,8 @@ class Runner:
     def _fill_seats(self) -> None:
         for seat in self._seats:
             if seat.job is None and (job := self._next_job(seat)):
+                if seat.worker and len(seat.programs | {job.program}) > _MOST_PROGRAMS:
+                    seat.worker.stop()
                 if seat.worker is None or not seat.worker.is_alive:
                     seat.worker, seat.programs = Worker(seat.variables), set()
                 seat.job, seat.done = job, 0.0

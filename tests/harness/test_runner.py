@@ -2,6 +2,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 from levergate.plugin.progress import Estimate
@@ -96,3 +97,9 @@ def test_only_a_gate_files_tests_and_experiments_are_left_out_of_a_runs_identity
     campaign.edit("gates/test_local.py", "0.10", "0.20")
     campaign.run()
     assert {run[0] for run in campaign.runs()} == {"Adapt"}
+
+
+def test_a_worker_is_replaced_before_it_holds_many_programs(campaign):
+    campaign.gate("wide", tasks="TASKS")
+    campaign.run("--gate-workers=1", "-m", "mechanism")
+    assert sorted(Counter(run[3] for run in campaign.runs()).values()) == [2, 6]
