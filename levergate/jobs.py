@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from levergate.arm import Arm, Setting
@@ -34,7 +35,7 @@ class Job:
     def key(self) -> tuple[str, str]:
         return self.slot.folder.name, self.diagnosis.key if self.diagnosis else ""
 
-    @property
+    @cached_property
     def program(self) -> str:
         """Jobs with the same one are cheaper in the same worker, which has compiled it."""
         return digest([self.slot.identity["arm"], self.setting.task])

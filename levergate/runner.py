@@ -1,14 +1,16 @@
 """Runs what the store lacks, on all the machine's workers."""
 
+import time
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from multiprocessing.connection import wait
 
 from levergate.arm import Arm, Platform
 from levergate.errors import LevergateError
 from levergate.jobs import AskPlatform, Job
 from levergate.machine import ONE_THREAD, worker_variables
+from levergate.placement import Placement, Seat
 from levergate.store import Store
 from levergate.worker import Worker
 
@@ -27,15 +29,6 @@ class Batch:
     error: str | None = None
 
 
-@dataclass(eq=False)
-class _Seat:
-    variables: dict[str, str]
-    worker: Worker | None = None
-    job: Job | None = None
-    done: float = 0.0  # the share of its job
-    programs: set[str] = field(default_factory=set)
-
-
 class Runner:
     """While one batch is awaited, spare workers get on with the others, in the order submitted."""
 
@@ -49,9 +42,10 @@ class Runner:
         self._workers = workers
         self._display = display
         self._batches: list[Batch] = []
-        self._seats: list[_Seat] = []
+        self._seats: list[Seat] = []
         self._spare: Worker | None = None
         self._platforms: dict[type[Arm], Platform] = {}
+        self._placement = Placement()
         self._finished = 0
 
     def warm_up(self, packages: Iterable[str]) -> None:
@@ -67,7 +61,7 @@ class Runner:
             status, answer = worker.receive()
             self._spare = None
             if status == "done" and not self._seats:
-                self._seats = [_Seat(it) for it in worker_variables(answer.gpus, self._workers)]
+                self._seats = [Seat(it) for it in worker_variables(answer.gpus, self._workers)]
                 if not answer.gpus:  # with GPUs, it holds a context on every one
                     self._seats[0].worker = worker
             if not self._seats or self._seats[0].worker is not worker:
@@ -114,22 +108,19 @@ class Runner:
                     seat.worker.stop()
                 if seat.worker is None or not seat.worker.is_alive:
                     seat.worker, seat.programs = Worker(seat.variables), set()
-                seat.job, seat.done = job, 0.0
-                seat.programs.add(job.program)
+                seat.job, seat.since, seat.done = job, time.monotonic(), 0.0
                 try:
                     seat.worker.send(job, job.slot.log)
                 except LevergateError as error:
                     self._finish(seat, job, str(error))
 
-    def _next_job(self, seat: _Seat) -> Job | None:
-        """From the first batch with work: what this worker has compiled, else what none has."""
+    def _next_job(self, seat: Seat) -> Job | None:
         busy = {other.job.slot.folder for other in self._seats if other.job}
-        own = seat.programs
-        compiled = set().union(*(other.programs for other in self._seats))
         for batch in self._batches:
             free = [job for job in batch.missing.values() if job.slot.folder not in busy]
-            if free and not batch.error:
-                return min(free, key=lambda job: (job.program not in own, job.program in compiled))
+            job = self._placement.choose(seat, self._seats, free, time.monotonic())
+            if job and not batch.error:
+                return job
         return None
 
     def _listen(self) -> None:
@@ -146,9 +137,11 @@ class Runner:
             else:
                 self._finish(seat, job, content if status == "failed" else None)
 
-    def _finish(self, seat: _Seat, job: Job, error: str | None) -> None:
+    def _finish(self, seat: Seat, job: Job, error: str | None) -> None:
         seat.job = None
-        self._finished += error is None
+        if error is None:
+            self._finished += 1
+            self._placement.note_finished(seat, job.program, time.monotonic())
         for batch in self._batches:
             if batch.missing.pop(job.key, None) and error and not batch.error:
                 batch.error = f"{error}\nIn: {job}"
