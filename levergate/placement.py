@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from levergate.jobs import Job
 from levergate.worker import Worker
 
-
 # Seconds. The first worker's compile is cached, so a second starts in about this long at most.
 _MOST_START_UP = 15.0
 
