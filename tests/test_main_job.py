@@ -1,7 +1,8 @@
-"""The whole path, with real training at the debug profile."""
+"""The whole path: real training at the debug profile, and this repository's own evidence."""
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -70,3 +71,19 @@ def test_a_new_campaign_judges_live_levers_kills_dead_ones_and_names_broken_ones
     # One shared baseline, two controls and two levers of 3 seeds and a pilot; one killed pilot.
     assert len(list(pytester.path.glob(".levergate/runs/*/run.json"))) == 5 * 4 + 1
     assert "Latents that change slowly" in (pytester.path / "reports" / "index.html").read_text()
+
+
+def test_the_committed_evidence_gives_its_recorded_verdicts_with_no_training(pytester):
+    for folder in ("gates", "levers", "reports/evidence"):
+        shutil.copytree(ROOT / folder, pytester.path / folder)
+    shutil.copy(ROOT / "conftest.py", pytester.path)
+    recorded = {
+        path.parent.name: json.loads(path.read_text())["verdict"]
+        for path in ROOT.glob("reports/evidence/laptop/*/record.json")
+    }
+
+    result = pytester.runpytest_subprocess("gates/", "-k", " or ".join(recorded))
+
+    rows = json.loads((pytester.path / "reports" / "ledger.json").read_text())["levers"]
+    assert (result.ret, {row["name"]: row["verdict"] for row in rows}) == (0, recorded)
+    assert not (pytester.path / ".levergate").exists()
