@@ -28,6 +28,8 @@ class Running:
         trial, check = item.stash[LINK]
         if item.config.option.setuponly:
             pytest.skip("its setup would train")
+        if hasattr(item.config, "workerinput"):
+            raise LevergateError("levergate starts its own workers: run it without xdist's -n.")
         is_first = not self.started
         self.started[trial] = None
         if any(it.outcome == "error" and it.message == trial.error for it in trial.checks):
@@ -38,8 +40,6 @@ class Running:
         try:
             if trial.error:
                 raise LevergateError(trial.error)
-            if hasattr(item.config, "workerinput"):
-                raise LevergateError("levergate starts its own workers: run it without xdist's -n.")
             if check.kind == "mechanism":
                 _queue(self._selection.selected if is_first else [], Trial.queue_pilots)
                 trial.gather_pilots()

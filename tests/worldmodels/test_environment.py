@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import jax
@@ -86,3 +88,12 @@ def test_every_task_has_a_budget_that_ends_on_an_evaluation(profile):
 def test_a_bad_setting_is_refused(setting, message):
     with pytest.raises(LevergateError, match=message):
         TDMPC2().budget(setting)
+
+
+def test_importing_the_agent_loads_no_simulator_and_reserves_no_gpu_memory(monkeypatch):
+    monkeypatch.delenv("XLA_PYTHON_CLIENT_PREALLOCATE")
+    program = """
+import os, sys, worldmodels
+print(os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"], "mujoco" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"false", b"False"]
