@@ -260,7 +260,7 @@ def _ranges(args: argparse.Namespace, loaded: "LoadedArms") -> "dict[str, ScoreR
 
 
 def _compare(args: argparse.Namespace) -> None:
-    from levergate.logs import load_arms
+    from levergate.logs import UNMATCHED, load_arms
     from levergate.report.rows import evidence_fields
     from levergate.report.text import logs_summary
     from levergate.stats import compare_curves
@@ -290,10 +290,7 @@ def _compare(args: argparse.Namespace) -> None:
         "recorded": False,
         "arms": labels,
         "budgets": loaded.budgets,
-        "notes": [
-            *loaded.notes,
-            "Only the steps and the evaluation schedule of logs can be matched, not their compute.",
-        ],
+        "notes": [*loaded.notes, UNMATCHED],
         **evidence,
     }
     if args.html:
@@ -306,6 +303,7 @@ def _compare(args: argparse.Namespace) -> None:
 
 
 def _write_page(path: Path, row: dict[str, Any]) -> None:
+    from levergate.files import write_text
     from levergate.logs.formats import LOG_KINDS, kind
     from levergate.report.html import render
 
@@ -313,20 +311,15 @@ def _write_page(path: Path, row: dict[str, Any]) -> None:
         raise LevergateError(f"--html {path} would overwrite what may be a log. Name a .html file.")
     page = render([row], title=f"{row['arms']['candidate']} against {row['arms']['baseline']}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(page, encoding="utf-8", errors="backslashreplace")
-    except OSError as error:
-        raise LevergateError(f"--html {path}: {error.strerror}.") from None
+        write_text(path, page)
+    except LevergateError as error:
+        raise LevergateError(f"--html {error}.") from None
 
 
 def _init(args: argparse.Namespace) -> None:
     from levergate.scaffold import init_campaign
 
-    try:
-        written = init_campaign(args.directory)
-    except OSError as error:
-        raise LevergateError(f"{error.filename or args.directory}: {error.strerror}.") from None
-    for path in written:
+    for path in init_campaign(args.directory):
         print(f"wrote {path}")
     enter = "" if args.directory == Path() else f"cd {shlex.quote(str(args.directory))} && "
     print(f"\nNext: {enter}pytest gates/")

@@ -12,10 +12,11 @@ from levergate.evidence import Decision, Evidence, Look
 from levergate.identity import file_of
 from levergate.jobs import Diagnosis, Job
 from levergate.pilot import why_dead
-from levergate.plan import ARMS, Plan
+from levergate.plan import Plan
 from levergate.runner import Batch, Runner
 from levergate.sources import digest
 from levergate.stats import Curve, look_level
+from levergate.stats.sample import ARMS
 
 FIRST_PILOT_SEED = 1_000_000  # far from the confirmatory seeds, which count from 0
 

@@ -3,11 +3,12 @@
 import math
 from typing import Any
 
-from levergate.plan import ARMS, hypothesis_of
+from levergate.plan import hypothesis_of
 from levergate.rehearsal import at_strictest_margin
 from levergate.report.rows import evidence_fields
 from levergate.sources import digest
 from levergate.stats import Comparison, lever_verdict
+from levergate.stats.sample import ARMS
 from levergate.trial import Trial
 
 

@@ -10,8 +10,8 @@ from levergate.errors import LevergateError
 from levergate.experiment import Experiment
 from levergate.identity import arm_label, code_of, lever_label, spell
 from levergate.sources import Sources, digest
+from levergate.stats.sample import ARMS
 
-ARMS = ("baseline", "candidate")
 DEBUG_SEEDS = 3
 
 

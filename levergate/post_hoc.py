@@ -7,8 +7,6 @@ from levergate.errors import LevergateError
 from levergate.evidence import Evidence
 from levergate.experiment import Experiment
 
-_MATCHED = "Only steps and the evaluation schedule can be matched between logs."
-
 
 def has_logs(experiment: Experiment) -> bool:
     """Asked without importing `Logs`, whose readers are slow to load."""
@@ -16,7 +14,7 @@ def has_logs(experiment: Experiment) -> bool:
 
 
 def read_logs(experiment: Experiment, root: Path) -> Evidence:
-    from levergate.logs import load_arms
+    from levergate.logs import UNMATCHED, load_arms
 
     tasks = experiment.declared_tasks
     if not isinstance(tasks, tuple):
@@ -29,4 +27,4 @@ def read_logs(experiment: Experiment, root: Path) -> Evidence:
     arms: Any = experiment.baseline, experiment.candidate
     loaded = load_arms(*arms, root=root, tasks=tasks)
     curves = {"baseline": loaded.baseline, "candidate": loaded.candidate}
-    return Evidence(budgets=loaded.budgets, curves=curves, notes=[_MATCHED, *loaded.notes])
+    return Evidence(budgets=loaded.budgets, curves=curves, notes=[*loaded.notes, UNMATCHED])

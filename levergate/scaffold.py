@@ -1,5 +1,6 @@
 """`levergate init`: a new campaign, from the files in starter/."""
 
+import os
 from pathlib import Path
 
 from levergate import files
@@ -14,7 +15,7 @@ def init_campaign(directory: Path) -> list[Path]:
         directory / template.relative_to(_STARTER).with_suffix(""): template
         for template in sorted(_STARTER.rglob("*.template"))
     }
-    if taken := [str(path) for path in templates if path.exists()]:
+    if taken := [str(path) for path in templates if os.path.lexists(path)]:
         raise LevergateError(f"Nothing was written, as these exist already: {', '.join(taken)}.")
     for path, template in templates.items():
         files.write_text(path, template.read_text(encoding="utf-8"))

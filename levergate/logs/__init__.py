@@ -6,7 +6,7 @@ gives every run a task and a seed, and `attempts` leaves one run a seed. `arms` 
 arms and `budget` cuts them to one length.
 """
 
-from levergate.logs.arms import LoadedArms, load_arms, load_run
+from levergate.logs.arms import UNMATCHED, LoadedArms, load_arms, load_run
 from levergate.logs.source import Logs
 
-__all__ = ["LoadedArms", "Logs", "load_arms", "load_run"]
+__all__ = ["UNMATCHED", "LoadedArms", "Logs", "load_arms", "load_run"]

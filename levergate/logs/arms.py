@@ -16,6 +16,8 @@ from levergate.logs.selection import read_logs
 from levergate.logs.source import Logs
 from levergate.stats import Curve
 
+UNMATCHED = "Only the steps and the evaluation schedule of logs can be matched, not their compute."
+
 
 @dataclass(frozen=True)
 class LoadedArms:
