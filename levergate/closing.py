@@ -9,7 +9,7 @@ from levergate.trial import Trial
 def close_trial(trial: Trial) -> str:
     """Record the trial if it may be. Gives a line that says what was done."""
     verdict, _ = verdict_of(trial)
-    unchecked = any(it.outcome not in ("passed", "failed") for it in trial.of_kind("mechanism"))
+    unchecked = not all(it.is_decided for it in trial.of_kind("mechanism"))
     if verdict in ("error", "incomplete") or unchecked:
         return f"Not recorded: {trial.name} has checks that did not finish."
     if trial.declaration.control:

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from levergate.errors import LevergateError, explain, short_path
+from levergate.errors import LevergateError, explain, import_failure, short_path
 from levergate.experiment import Experiment
 
 ENTRY_POINT_GROUP = "levergate.levers"
@@ -71,9 +71,7 @@ class Unclaimed:
         try:
             loaded = load()
         except (Exception, SystemExit) as error:
-            cause = explain(error, root)
-            cause = cause if cause.startswith(place) else f"{place} failed to import: {cause}"
-            return [Plugin(name, module, error=cause)]
+            return [Plugin(name, module, error=import_failure(error, place, root))]
         found = vars(loaded).values() if isinstance(loaded, ModuleType) else [loaded]
         levers = [
             each

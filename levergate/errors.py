@@ -37,6 +37,12 @@ def explain(error: BaseException, within: Path | None = None) -> str:
     return headline(error)
 
 
+def import_failure(error: BaseException, place: str, within: Path) -> str:
+    """Why the module at `place` did not import. It names that place, wherever the fault lies."""
+    cause = explain(error, within)
+    return cause if cause.startswith(place) else f"{place} failed to import: {cause}"
+
+
 def _is_users(path: Path, within: Path | None) -> bool:
     libraries = (Path(traceback.__file__).parent, Path(__file__).parent)
     if not path.is_file() or any(map(path.is_relative_to, libraries)):

@@ -49,7 +49,7 @@ def verdict_of(trial: Trial) -> tuple[str, str]:
     for check in trial.of_kind("mechanism"):
         if check.outcome == "failed":
             return "killed", trial.evidence.dead or f"The mechanism check {check.name} failed."
-    if left := [it.name for it in trial.checks if it.outcome not in ("passed", "failed")]:
+    if left := [it.name for it in trial.checks if not it.is_decided]:
         return "incomplete", f"Not run: {', '.join(left)}."
     return evidence_verdict(trial)
 

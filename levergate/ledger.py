@@ -7,6 +7,7 @@ from typing import Any
 from levergate import files
 from levergate.errors import LevergateError
 from levergate.report.html import render
+from levergate.report.labels import is_finding
 from levergate.stats import holm
 
 FORMAT = 1
@@ -47,6 +48,6 @@ def _read(path: Path) -> list[Row]:
 
 def _correct(rows: Sequence[Row]) -> None:
     """Holm's correction over every finding. A lever with no interval counts as one tried."""
-    tried = [row for row in rows if not row.get("control") and row["profile"] != "debug"]
+    tried = list(filter(is_finding, rows))
     for row, survives in zip(tried, holm([it.get("p_value", 1.0) for it in tried]), strict=True):
         row["survives_holm"] = survives if row["verdict"] == "win" else None

@@ -3,6 +3,7 @@
 import inspect
 from collections import Counter
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 from levergate.arm import Arm, Budget, Setting, Suite
@@ -36,7 +37,7 @@ class Plan:
             "configuration": self.arms[arm].configuration(self.settings[task]),
         }
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """Changes whenever any run of the experiment would."""
         return digest([self.identity(arm, task) for arm in ARMS for task in self.settings])

@@ -16,6 +16,7 @@ from levergate.sources import digest
 from levergate.stats import Curve, ScoreRange
 
 FORMAT = 1
+_RECORD = "record.json"
 _COLUMNS = ["arm", "task", "seed", "step", "episode", "return"]
 _REMEDY = "Restore it from version control."
 
@@ -46,6 +47,10 @@ def record_folder(root: Path, profile: str, name: str) -> Path:
     return root / "reports" / "evidence" / profile / name
 
 
+def is_recorded(folder: Path) -> bool:
+    return (folder / _RECORD).exists()
+
+
 def write_record(folder: Path, record: Record) -> None:
     evidence = record.evidence
     rows = [
@@ -74,13 +79,11 @@ def write_record(folder: Path, record: Record) -> None:
         "curves": digest(sorted(rows)),
     }
     # Last, since it is what marks the experiment as recorded.
-    files.write_json(folder / "record.json", FORMAT, content, indent=1)
+    files.write_json(folder / _RECORD, FORMAT, content, indent=1)
 
 
-def read_record(folder: Path) -> Record | None:
-    path = folder / "record.json"
-    if not path.exists():
-        return None
+def read_record(folder: Path) -> Record:
+    path = folder / _RECORD
     content = files.read_json(path, FORMAT, _REMEDY)
     try:
         evidence = Evidence(

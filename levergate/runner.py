@@ -96,8 +96,11 @@ class Runner:
                 worker.stop()
         self._spare, self._seats = None, []
 
+    def _wanted(self) -> list[Batch]:
+        return [batch for batch in self._batches if batch.missing and not batch.error]
+
     def _progress(self) -> tuple[float, int]:
-        wanted = {key for batch in self._batches if not batch.error for key in batch.missing}
+        wanted = {key for batch in self._wanted() for key in batch.missing}
         running = [seat for seat in self._seats if seat.job and seat.job.key in wanted]
         return self._finished + sum(seat.done for seat in running), self._finished + len(wanted)
 
@@ -116,10 +119,9 @@ class Runner:
 
     def _next_job(self, seat: Seat) -> Job | None:
         busy = {other.job.slot.folder for other in self._seats if other.job}
-        for batch in self._batches:
+        for batch in self._wanted():
             free = [job for job in batch.missing.values() if job.slot.folder not in busy]
-            job = self._placement.choose(seat, self._seats, free, time.monotonic())
-            if job and not batch.error:
+            if job := self._placement.choose(seat, self._seats, free, time.monotonic()):
                 return job
         return None
 

@@ -17,7 +17,7 @@ from levergate.measure import Claim
 from levergate.pilot import Pilot
 from levergate.plan import Plan, make_plan
 from levergate.post_hoc import has_logs, read_logs
-from levergate.record import Record, read_record, record_folder
+from levergate.record import Record, is_recorded, read_record, record_folder
 from levergate.rehearsal import Gate, Rehearsal, rehearse
 from levergate.runner import Runner
 from levergate.sources import Sources
@@ -49,6 +49,10 @@ class Check:
     call: Gate | None = None  # None if it needs fixtures that only pytest can make
     outcome: Outcome = "not run"
     message: str = ""
+
+    @property
+    def is_decided(self) -> bool:
+        return self.outcome in ("passed", "failed")
 
 
 @dataclass(eq=False)
@@ -153,7 +157,7 @@ class Trial:
 
     @cached_property
     def _is_recorded(self) -> bool:
-        return not self.declaration.control and (self.folder / "record.json").exists()
+        return not self.declaration.control and is_recorded(self.folder)
 
     @cached_property
     def _gathering(self) -> Gathering:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from levergate.errors import LevergateError, explain, short_path
+from levergate.errors import LevergateError, import_failure, short_path
 from levergate.plugin import declarations
 from levergate.plugin.items import BrokenItem, LivenessItem, check_of, link
 from levergate.trial import Campaign, Check, Trial
@@ -65,10 +65,8 @@ class GateFile(pytest.Module):
             module: ModuleType = self.obj
         except (Exception, SystemExit) as error:
             cause = error.__cause__ if isinstance(error, self.CollectError) else None
-            message, place = explain(cause or error, self.campaign.root), short_path(self.path)
-            raise LevergateError(
-                message if message.startswith(place) else f"{place} failed to import: {message}"
-            ) from error
+            message = import_failure(cause or error, short_path(self.path), self.campaign.root)
+            raise LevergateError(message) from error
         return module
 
     def _declare(self, module: ModuleType) -> None:

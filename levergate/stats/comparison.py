@@ -35,7 +35,8 @@ class Comparison:
 
     def at(self, margin: Margin) -> Self:
         """The same intervals, judged at another margin."""
-        return self.judge(self._estimates, margin)
+        check_margin(margin)
+        return self if margin == self.margin else self.judge(self._estimates, margin)
 
     def __getitem__(self, task: str) -> Result:
         if task not in self.tasks:
