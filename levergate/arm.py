@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
     from levergate.stats import ScoreRange
@@ -20,6 +20,13 @@ class Suite:
     name: str
 
 
+class Effort(NamedTuple):
+    """Multiples of an arm's usual FLOPs, for the equal-compute baseline."""
+
+    learning: float = 1.0  # spent on more updates
+    acting: float = 1.0  # spent on more planner samples
+
+
 @dataclass(frozen=True)
 class Setting:
     """Where a run happens. Both arms of an experiment get the same."""
@@ -27,6 +34,7 @@ class Setting:
     profile: str
     task: str
     steps: int | None = None  # the profile's budget for the task if None
+    effort: Effort = Effort()  # noqa: RUF009 (it is immutable)
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,14 @@ class Budget:
     scores: ScoreRange | None = None
 
 
+class Seed(NamedTuple):
+    """One run to train."""
+
+    number: int
+    folder: Path  # its own. Whatever the arm finds here, it left before an interruption.
+    keep: bool = False  # whether to leave what `diagnose` will need
+
+
 @dataclass(frozen=True)
 class Run:
     """One finished seed."""
@@ -57,12 +73,24 @@ class Run:
     # For the liveness check: digests of what a lever can move, and why a lever moved nothing.
     traces: dict[str, str] = field(default_factory=dict)
     inert: dict[str, str] = field(default_factory=dict)  # by the lever's class name
+    flops: dict[str, float] = field(default_factory=dict)  # by field of `Effort`, if counted
+    steps: list[int] | None = None  # of each evaluation, where the arm states no budget
 
 
 @dataclass(frozen=True)
 class Platform:
     facts: dict[str, str]  # library versions and "device": part of every run's identity
     gpus: int = 0
+    batches: bool = False  # whether seeds train faster together than one by one
+    memory: int | None = None  # bytes on one device
+    speed: float | None = None  # FLOPs a second in a matrix product, for one worker
+
+
+class Estimate(NamedTuple):
+    """A rough forecast for one seed."""
+
+    seconds: float
+    memory: int  # bytes
 
 
 @runtime_checkable
@@ -73,20 +101,27 @@ class Arm(Protocol):
 
     def tasks(self, suite: Suite, profile: str) -> tuple[str, ...]: ...
 
-    def budget(self, setting: Setting) -> Budget:
-        """Raises LevergateError for a task or budget that it cannot run."""
+    def budget(self, setting: Setting) -> Budget | None:
+        """None if only its runs can tell. Raises LevergateError for what it cannot run."""
 
     def configuration(self, setting: Setting) -> Mapping[str, Any]:
         """Every resolved value that shapes a run. With the code, this is the run's identity."""
+
+    def estimate(self, setting: Setting, platform: Platform) -> Estimate | None:
+        """Before any run. None if it cannot say."""
 
     @staticmethod
     def platform() -> Platform:
         """What the calling worker would train on."""
 
     def run(
-        self, setting: Setting, seed: int, folder: Path | None, progress: Callable[[float], None]
-    ) -> Run:
-        """Train one seed. A pilot is given a folder, to keep what `diagnose` will need."""
+        self, setting: Setting, seeds: Sequence[Seed], progress: Callable[[float], None]
+    ) -> Iterator[tuple[Seed, Run]]:
+        """Train these seeds, giving each as it finishes. `progress` takes the share done of all.
+
+        The run is in the store by the time that the next is asked for, so only then may its
+        checkpoint go. `facts["seconds"]` is measured for an arm that does not state it.
+        """
 
     def diagnose(self, setting: Setting, folder: Path, levers: tuple[Any, ...]) -> dict[str, float]:
         """Measure a finished pilot with the diagnostics of `levers`, which are both arms'."""

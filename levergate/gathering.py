@@ -1,6 +1,7 @@
 """Gathers an experiment's evidence by training: pilots first, then seeds, look by look."""
 
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -108,9 +109,14 @@ class Gathering:
         if seeds == self._pilot_seeds:
             (other,) = set(ARMS) - {arm}
             levers = (*plan.arms[arm].describe().levers, *plan.arms[other].describe().levers)
-            diagnosis = Diagnosis(digest([plan.code[other], plan.declared[other]]), levers)
+            diagnosis = Diagnosis(
+                digest([plan.code[other], plan.declared[other]]), partial(_diagnose, levers)
+            )
         identity = plan.identity(arm, task) | {"platform": self.evidence.platform}
-        slots = {seed: self._runner.store.slot(identity | {"seed": seed}) for seed in seeds}
+        slots = {
+            seed: self._runner.store.slot(digest([identity, seed]), identity | {"seed": seed})
+            for seed in seeds
+        }
         return [
             Job(plan.arms[arm], plan.settings[task], seed, slot, diagnosis)
             for seed, slot in slots.items()
@@ -133,6 +139,10 @@ class Gathering:
         # The median, since some runs also paid for a compile.
         seconds = round(median(run.facts["seconds"] for run in runs), 2)
         return counts | runs[0].facts | {"seconds": seconds}
+
+
+def _diagnose(levers: Any, arm: Any, setting: Any, folder: Any) -> Any:
+    return arm.diagnose(setting, folder, levers)
 
 
 def _diverged(run: Run) -> bool:

@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from levergate.arm import Arm, Setting
+from levergate.arm import Arm, Seed, Setting
 from levergate.errors import LevergateError
 from levergate.identity import code_of
 from levergate.sources import Sources, digest
@@ -20,7 +21,7 @@ class Diagnosis:
     """What to measure on a pilot once it has trained."""
 
     key: str
-    levers: tuple[Any, ...]
+    measure: Callable[[Arm, Setting, Path], dict[str, Any]]  # pickled; gives what JSON can hold
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,12 @@ class Job:
         with FileLock(slot.lock):  # another pytest may be training the same seed
             if not slot.run_file.exists():
                 started = time.perf_counter()
-                folder = slot.folder if self.diagnosis else None
-                run = arm.run(self.setting, self.seed, folder, progress)
-                seconds = round(time.perf_counter() - started, 2)
-                slot.save(replace(run, facts={**run.facts, "seconds": seconds}))
+                seed = Seed(self.seed, slot.folder, keep=self.diagnosis is not None)
+                for _, run in arm.run(self.setting, [seed], progress):
+                    seconds = round(time.perf_counter() - started, 2)
+                    slot.save(replace(run, facts={"seconds": seconds, **run.facts}))
             if self.diagnosis:
-                values = arm.diagnose(self.setting, slot.folder, self.diagnosis.levers)
+                values = self.diagnosis.measure(arm, self.setting, slot.folder)
                 slot.save_diagnostics(self.diagnosis.key, values)
 
 

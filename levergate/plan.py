@@ -33,6 +33,7 @@ class Plan:
         return {
             "arm": arm_label(self.arms[arm]),
             "code": self.code[arm],
+            "profile": self.settings[task].profile,
             "task": task,
             "configuration": self.arms[arm].configuration(self.settings[task]),
         }

@@ -6,7 +6,6 @@ from typing import Any
 
 from levergate import files
 from levergate.arm import Run
-from levergate.sources import digest
 
 FORMAT = 1
 _REMEDY = "Delete its folder, and the run will be trained again."
@@ -43,10 +42,10 @@ class Slot:
         except (KeyError, TypeError) as error:
             raise files.damaged(self.run_file, error, _REMEDY) from error
 
-    def save_diagnostics(self, key: str, values: dict[str, float]) -> None:
+    def save_diagnostics(self, key: str, values: dict[str, Any]) -> None:
         files.write_json(self.diagnostics_file(key), FORMAT, {"values": values})
 
-    def load_diagnostics(self, key: str) -> dict[str, float]:
+    def load_diagnostics(self, key: str) -> dict[str, Any]:
         path = self.diagnostics_file(key)
         try:
             return dict(files.read_json(path, FORMAT, _REMEDY)["values"])
@@ -58,5 +57,6 @@ class Slot:
 class Store:
     folder: Path
 
-    def slot(self, identity: dict[str, Any]) -> Slot:
-        return Slot(self.folder / "runs" / digest(identity), identity)
+    def slot(self, key: str, identity: dict[str, Any]) -> Slot:
+        """`identity` has arm, code, profile, task, configuration, platform and seed."""
+        return Slot(self.folder / "runs" / key, identity)

@@ -56,7 +56,14 @@ class Toy:
         device = os.environ.get("TOY_DEVICE", "abacus")
         return Platform({"device": device}, int(os.environ.get("TOY_GPUS", 0)))
 
-    def run(self, setting, seed, folder, progress):
+    def estimate(self, setting, platform):
+        return None
+
+    def run(self, setting, seeds, progress):
+        for seed in seeds:
+            yield seed, self._train(setting, seed.number, progress)
+
+    def _train(self, setting, seed, progress):
         levers = [it for it in self.levers if it.live and setting.task in it.only_on]
         names = "+".join(type(lever).__name__ for lever in self.levers) or "plain"
         gpu = os.environ.get("CUDA_VISIBLE_DEVICES", "-")

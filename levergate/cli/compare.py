@@ -1,15 +1,10 @@
-"""The `levergate` command. Each subcommand imports what it needs, so that `--help` is instant."""
+"""`levergate compare`."""
 
 import argparse
-import io
 import json
 import math
-import os
-import shlex
-import sys
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 from levergate.errors import LevergateError
 
@@ -17,47 +12,10 @@ if TYPE_CHECKING:
     from levergate.logs import LoadedArms, Logs
     from levergate.stats import Margin, ScoreRange
 
-BAD_INPUT = 2
 ARMS = ("baseline", "candidate")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Return 0 on any verdict and 2 on bad input."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        args = _parser().parse_args(argv)
-        args.run(args)
-        sys.stdout.flush()
-    except LevergateError as error:
-        from levergate.report.formats import printable
-
-        print(f"levergate: {printable(str(error))}", file=sys.stderr)
-        return BAD_INPUT
-    except BrokenPipeError:
-        # The reader, such as `head`, has gone. Python would fail again as it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return 0
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise LevergateError(f"{message}. See `{self.prog} --help`.")
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
-        from importlib.metadata import version
-
-        print(f"levergate {version('levergate')}")
-        parser.exit()
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="levergate", description="Does this idea really work?")
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-
+def add_to(commands: Any) -> None:
     compare = commands.add_parser(
         "compare",
         help="judge finished runs from their logs",
@@ -73,13 +31,6 @@ def _parser() -> argparse.ArgumentParser:
         )
     _add_reading_flags(compare)
     _add_judging_flags(compare)
-
-    init = commands.add_parser(
-        "init", help="start a campaign", description="Start a campaign of levers and gates."
-    )
-    init.set_defaults(run=_init)
-    init.add_argument("directory", metavar="DIR", type=Path, help="where to write it")
-    return parser
 
 
 def _add_reading_flags(compare: argparse.ArgumentParser) -> None:
@@ -314,12 +265,3 @@ def _write_page(path: Path, row: dict[str, Any]) -> None:
         write_text(path, page)
     except LevergateError as error:
         raise LevergateError(f"--html {error}.") from None
-
-
-def _init(args: argparse.Namespace) -> None:
-    from levergate.scaffold import init_campaign
-
-    for path in init_campaign(args.directory):
-        print(f"wrote {path}")
-    enter = "" if args.directory == Path() else f"cd {shlex.quote(str(args.directory))} && "
-    print(f"\nNext: {enter}pytest gates/")
