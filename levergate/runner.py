@@ -48,6 +48,11 @@ class Runner:
         self._placement = Placement()
         self._finished = 0
 
+    @property
+    def workers(self) -> int | None:
+        """How many runs go at once. Known after `platform`, and None on a cluster."""
+        return len(self._seats) or None
+
     def warm_up(self, packages: Iterable[str]) -> None:
         """Start the first worker on its imports, which take it a second or two."""
         self._spare = self._spare or Worker(ONE_THREAD, packages)

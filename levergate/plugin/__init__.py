@@ -3,6 +3,7 @@
 import pytest
 
 from levergate.arm import PROFILES
+from levergate.plugin import executors
 from levergate.plugin.finishing import Finishing
 from levergate.plugin.running import Running
 from levergate.plugin.selection import Selection
@@ -23,12 +24,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="Close the selected experiments: write their evidence under reports/.",
     )
-    group.addoption(
-        "--gate-workers",
-        type=int,
-        metavar="N",
-        help="Worker processes (default: one for each GPU, or with none, for each core).",
-    )
+    executors.add_options(group)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -39,8 +35,6 @@ def pytest_configure(config: pytest.Config) -> None:
         config.addinivalue_line("markers", marker)
     if config.option.gate_record and config.option.gate_profile == "debug":
         raise pytest.UsageError("--gate-record: results of the debug profile are not findings.")
-    if config.option.gate_workers is not None and config.option.gate_workers < 1:
-        raise pytest.UsageError("--gate-workers: give 1 or more.")
     selection = Selection(config)
     running = Running(selection)
     for stage in (selection, running, Finishing(selection, running)):

@@ -13,11 +13,9 @@ import pytest
 from levergate.errors import short_path
 from levergate.ledger import Row
 from levergate.plugin.collection import GateFile
+from levergate.plugin.executors import make_runner
 from levergate.plugin.items import LINK
-from levergate.plugin.progress import ProgressDisplay
-from levergate.runner import Runner
 from levergate.sources import packages_imported_by
-from levergate.store import Store
 from levergate.trial import Campaign, Trial
 
 
@@ -89,9 +87,8 @@ class Selection:
 
     def _campaign_at(self, root: Path) -> Campaign:
         if self.campaign is None:
-            options, display = self._config.option, ProgressDisplay(self._config).shown
-            runner = Runner(Store(root / ".levergate"), options.gate_workers, display)
-            self.campaign = Campaign(root, options.gate_profile, runner)
+            runner = make_runner(self._config, root)
+            self.campaign = Campaign(root, self._config.option.gate_profile, runner)
             if str(root) not in sys.path:  # so that levers/ imports, here and in the workers
                 sys.path.insert(0, str(root))
         if root != self.campaign.root:
