@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from levergate.errors import LevergateError as LevergateError
     from levergate.experiment import Experiment as Experiment
     from levergate.logs import Logs as Logs
+    from levergate.probes import probe as probe
     from levergate.stats import Absolute as Absolute
     from levergate.stats import Ratio as Ratio
     from levergate.stats import ScoreRange as ScoreRange
@@ -25,6 +26,7 @@ _HOMES = {
     "ScoreRange": "stats",
     "Unclaimed": "discovery",
     "compare": "stats",
+    "probe": "probes",
 }
 __all__ = list(_HOMES)
 
