@@ -1,29 +1,68 @@
 """Writes that leave the old file or the new one, never half of either."""
 
+import errno
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from levergate.errors import LevergateError, short_path
+from levergate.locks import locked
+
+DRAFTS = ".*.tmp"
+_FREE_SPACE = "Free some space (see `levergate store`), and run it again."
+_MOUNT = "Use a file system with locks (on Lustre, the flock mount option)."
+_REMEDIES = {
+    errno.ENOSPC: _FREE_SPACE,
+    errno.EDQUOT: _FREE_SPACE,
+    errno.ENOSYS: _MOUNT,
+    errno.ENOLCK: _MOUNT,
+}
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A draft that becomes `path` once it is whole. worldmodels writes checkpoints with it."""
-    draft = path.parent / f".{path.name}.{os.getpid()}.tmp"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    """A file that takes the place of `path` once all of it is on the disk."""
+    # One name for every writer, so that the next write clears away what a killed one left.
+    draft = path.parent / DRAFTS.replace("*", path.name)
+    with writing_to(path), locked(draft) as descriptor:
+        assert descriptor is not None
         try:
-            with draft.open("wb") as file:
+            os.ftruncate(descriptor, 0)
+            with os.fdopen(descriptor, "wb", closefd=False) as file:
                 yield file
+            os.fsync(descriptor)
             draft.replace(path)
-        finally:
+        except BaseException:
             draft.unlink(missing_ok=True)
+            raise
+    _sync(path.parent)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Reports an OSError as a failure to write there."""
+    try:
+        yield
     except OSError as error:
-        raise LevergateError(f"{short_path(path)}: cannot write: {error.strerror}") from error
+        cause = f"{short_path(path)}: cannot write: {error.strerror or error}"
+        raise LevergateError(with_remedy(cause, error)) from error
+
+
+def with_remedy(message: str, error: BaseException) -> str:
+    remedy = _REMEDIES.get(error.errno or 0) if isinstance(error, OSError) else None
+    return f"{message}. {remedy}" if remedy else message
+
+
+def _sync(folder: Path) -> None:
+    with suppress(OSError):  # some file systems cannot sync a folder
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def write_text(path: Path, text: str) -> None:

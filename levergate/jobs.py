@@ -1,19 +1,14 @@
-"""The work that a worker process does for one run."""
+"""One run that is wanted in the store."""
 
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from levergate.arm import Arm, Seed, Setting
-from levergate.errors import LevergateError
-from levergate.identity import code_of
-from levergate.sources import Sources, digest
+from levergate.arm import Arm, Setting
+from levergate.sources import digest
 from levergate.store import Slot
-
-_IMPORTED = Sources()  # the code as this worker first met it
 
 
 @dataclass(frozen=True)
@@ -39,7 +34,12 @@ class Job:
     @cached_property
     def program(self) -> str:
         """Jobs with the same one are cheaper in the same worker, which has compiled it."""
-        return digest([self.slot.identity["arm"], self.setting.task])
+        return digest([self.slot.identity | {"seed": None}, asdict(self.setting)])
+
+    @property
+    def group(self) -> tuple[str, str]:
+        """Jobs with the same one can train together, and a fault in one is a fault in all."""
+        return self.program, self.key[1]
 
     @property
     def is_done(self) -> bool:
@@ -48,32 +48,11 @@ class Job:
         return measured and slot.run_file.exists()
 
     def __str__(self) -> str:
-        kind = "pilot seed" if self.diagnosis else "seed"
-        return f"{self.slot.identity['arm']} on {self.setting.task}, {kind} {self.seed}"
-
-    def __call__(self, progress: Callable[[float], None]) -> None:
-        from filelock import FileLock  # slow to import, and needed only here
-
-        arm, slot = self.arm, self.slot
-        if _IMPORTED.digest_of(code_of(arm)) != slot.identity["code"]:
-            raise LevergateError("Its code was edited while pytest was running. Run it again.")
-        if arm.platform().facts != slot.identity["platform"]:
-            raise LevergateError("The workers differ in device or library versions.")
-        with FileLock(slot.lock):  # another pytest may be training the same seed
-            if not slot.run_file.exists():
-                started = time.perf_counter()
-                seed = Seed(self.seed, slot.folder, keep=self.diagnosis is not None)
-                for _, run in arm.run(self.setting, [seed], progress):
-                    seconds = round(time.perf_counter() - started, 2)
-                    slot.save(replace(run, facts={"seconds": seconds, **run.facts}))
-            if self.diagnosis:
-                values = self.diagnosis.measure(arm, self.setting, slot.folder)
-                slot.save_diagnostics(self.diagnosis.key, values)
+        return name_of([self])
 
 
-@dataclass(frozen=True)
-class AskPlatform:
-    kind: type[Arm]
-
-    def __call__(self, progress: Callable[[float], None]) -> Any:
-        return self.kind.platform()
+def name_of(jobs: Sequence[Job]) -> str:
+    """Of jobs in one group."""
+    first, seeds = jobs[0], ", ".join(str(job.seed) for job in jobs)
+    kind = ("pilot seed" if first.diagnosis else "seed") + "s" * (len(jobs) > 1)
+    return f"{first.slot.identity['arm']} on {first.setting.task}, {kind} {seeds}"

@@ -6,6 +6,7 @@ _WORKER_BYTES = 2 * 2**30
 # XLA sizes its thread pool by PJRT_NPROC, and the BLAS libraries by the others.
 _THREAD_COUNTS = ("PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 ONE_THREAD = dict.fromkeys(_THREAD_COUNTS, "1")
+_MEMORY_SHARE = "XLA_PYTHON_CLIENT_MEM_FRACTION"  # JAX takes 0.75 of a GPU, whoever else is on it
 
 
 def worker_variables(gpus: int, workers: int | None = None) -> list[dict[str, str]]:
@@ -14,10 +15,14 @@ def worker_variables(gpus: int, workers: int | None = None) -> list[dict[str, st
         return [ONE_THREAD] * (workers or _cpu_workers())
     listed = os.environ.get("CUDA_VISIBLE_DEVICES")
     visible = listed.split(",")[:gpus] if listed else [str(index) for index in range(gpus)]
-    return [
-        {"CUDA_VISIBLE_DEVICES": visible[index % len(visible)].strip()}
-        for index in range(workers or gpus)
-    ]
+    devices = [visible[index % len(visible)].strip() for index in range(workers or gpus)]
+    return [{"CUDA_VISIBLE_DEVICES": it} | _memory_share(devices.count(it)) for it in devices]
+
+
+def _memory_share(workers: int) -> dict[str, str]:
+    if workers == 1 or _MEMORY_SHARE in os.environ:
+        return {}
+    return {_MEMORY_SHARE: f"{0.75 / workers:.3f}"}
 
 
 def _cpu_workers() -> int:

@@ -1,24 +1,24 @@
-"""Runs what the store lacks, on all the machine's workers."""
+"""Runs what the store lacks. `LocalRunner` and `SlurmRunner` differ only in where."""
 
-import time
-from collections.abc import Callable, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from multiprocessing.connection import wait
 
 from levergate.arm import Arm, Platform
 from levergate.errors import LevergateError
-from levergate.jobs import AskPlatform, Job
-from levergate.machine import ONE_THREAD, worker_variables
-from levergate.placement import Placement, Seat
+from levergate.jobs import Job, name_of
 from levergate.store import Store
-from levergate.worker import Worker
 
-# A worker keeps the memory of each program that it has run, so past this many it is replaced.
-_MOST_PROGRAMS = 6
+Show = Callable[[float, int, str], None]
+"""Takes the runs done, the runs in all, and what they are waiting for, if anything."""
 
-Display = Callable[[], AbstractContextManager[Callable[[float, int], None]]]
-"""Open while the runner waits. It gives a function of (runs done, runs in all)."""
+Display = Callable[[], AbstractContextManager[Show]]
+"""Open while the runner waits."""
+
+
+def no_display() -> AbstractContextManager[Show]:
+    return nullcontext(lambda done, total, note: None)
 
 
 @dataclass(eq=False)
@@ -29,55 +29,44 @@ class Batch:
     error: str | None = None
 
 
-class Runner:
+class Runner(ABC):
     """While one batch is awaited, spare workers get on with the others, in the order submitted."""
 
-    def __init__(
-        self,
-        store: Store,
-        workers: int | None = None,
-        display: Display = lambda: nullcontext(lambda done, total: None),
-    ) -> None:
+    def __init__(self, store: Store, display: Display = no_display) -> None:
         self.store = store
-        self._workers = workers
         self._display = display
         self._batches: list[Batch] = []
-        self._seats: list[Seat] = []
-        self._spare: Worker | None = None
         self._platforms: dict[type[Arm], Platform] = {}
-        self._placement = Placement()
         self._finished = 0
 
     @property
+    @abstractmethod
     def workers(self) -> int | None:
         """How many runs go at once. Known after `platform`, and None on a cluster."""
-        return len(self._seats) or None
 
+    @abstractmethod
     def warm_up(self, packages: Iterable[str]) -> None:
-        """Start the first worker on its imports, which take it a second or two."""
-        self._spare = self._spare or Worker(ONE_THREAD, packages)
+        """Hear, ahead of any job, which packages the workers will import."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """What has finished is in the store already."""
 
     def platform(self, arm: Arm) -> Platform:
-        """As a worker finds it. The first answer decides how many workers there are."""
+        """As a worker finds it."""
         kind = type(arm)
         if kind not in self._platforms:
-            worker = self._spare = self._spare or Worker(ONE_THREAD)
-            worker.send(AskPlatform(kind), self.store.folder / "platform.log")
-            status, answer = worker.receive()
-            self._spare = None
-            if status == "done" and not self._seats:
-                self._seats = [Seat(it) for it in worker_variables(answer.gpus, self._workers)]
-                if not answer.gpus:  # with GPUs, it holds a context on every one
-                    self._seats[0].worker = worker
-            if not self._seats or self._seats[0].worker is not worker:
-                worker.stop()
-            if status != "done":
-                raise LevergateError(f"{kind.__name__} cannot start. {answer}")
-            self._platforms[kind] = answer
+            try:
+                self._platforms[kind] = self._ask_platform(kind)
+            except LevergateError as error:
+                raise LevergateError(f"{kind.__name__} cannot start. {error}") from error
         return self._platforms[kind]
 
     def submit(self, jobs: Iterable[Job]) -> Batch:
+        """Nothing starts until some batch is awaited."""
         batch = Batch({job.key: job for job in jobs if not job.is_done})
+        for job in batch.missing.values():
+            self.platform(job.arm)
         self._batches.append(batch)
         return batch
 
@@ -87,68 +76,52 @@ class Runner:
             self._batches.remove(batch)
             self._batches.insert(0, batch)
             with self._display() as show:
+                self._advance()
                 while batch.missing and not batch.error:
-                    self._fill_seats()
-                    show(*self._progress())
-                    self._listen()
+                    wanted = self._wanted_jobs()
+                    done = self._finished + sum(map(self._share_done, wanted))
+                    show(done, self._finished + len(wanted), self._note())
+                    self._pause()
+                    self._advance()
         if batch.error:
             raise LevergateError(batch.error)
 
-    def close(self) -> None:
-        """Stop every worker. What has finished is in the store already."""
-        for worker in (self._spare, *(seat.worker for seat in self._seats)):
-            if worker:
-                worker.stop()
-        self._spare, self._seats = None, []
+    @abstractmethod
+    def _ask_platform(self, kind: type[Arm]) -> Platform: ...
+
+    @abstractmethod
+    def _advance(self) -> None:
+        """Settle the jobs that have ended, and start those that can start."""
+
+    @abstractmethod
+    def _pause(self) -> None:
+        """Until there may be more to do."""
+
+    @abstractmethod
+    def _share_done(self, job: Job) -> float: ...
+
+    @abstractmethod
+    def _note(self) -> str:
+        """What the runs are waiting for, if anything."""
 
     def _wanted(self) -> list[Batch]:
         return [batch for batch in self._batches if batch.missing and not batch.error]
 
-    def _progress(self) -> tuple[float, int]:
-        wanted = {key for batch in self._wanted() for key in batch.missing}
-        running = [seat for seat in self._seats if seat.job and seat.job.key in wanted]
-        return self._finished + sum(seat.done for seat in running), self._finished + len(wanted)
+    def _wanted_jobs(self) -> list[Job]:
+        jobs = {key: job for batch in self._wanted() for key, job in batch.missing.items()}
+        return list(jobs.values())
 
-    def _fill_seats(self) -> None:
-        for seat in self._seats:
-            if seat.job is None and (job := self._next_job(seat)):
-                if seat.worker and len(seat.programs | {job.program}) > _MOST_PROGRAMS:
-                    seat.worker.stop()
-                if seat.worker is None or not seat.worker.is_alive:
-                    seat.worker, seat.programs = Worker(seat.variables), set()
-                seat.job, seat.since, seat.done = job, time.monotonic(), 0.0
-                try:
-                    seat.worker.send(job, job.slot.log)
-                except LevergateError as error:
-                    self._finish(seat, job, str(error))
-
-    def _next_job(self, seat: Seat) -> Job | None:
-        busy = {other.job.slot.folder for other in self._seats if other.job}
-        for batch in self._wanted():
-            free = [job for job in batch.missing.values() if job.slot.folder not in busy]
-            if job := self._placement.choose(seat, self._seats, free, time.monotonic()):
-                return job
-        return None
-
-    def _listen(self) -> None:
-        busy = {
-            it.worker.connection: (it, it.worker, it.job)
-            for it in self._seats
-            if it.job and it.worker
-        }
-        for connection in wait(list(busy), timeout=1 if busy else 0):
-            seat, worker, job = busy[connection]  # type: ignore[index]
-            status, content = worker.receive()
-            if status == "progress":
-                seat.done = content
-            else:
-                self._finish(seat, job, content if status == "failed" else None)
-
-    def _finish(self, seat: Seat, job: Job, error: str | None) -> None:
-        seat.job = None
+    def _settle(self, jobs: Sequence[Job], error: str | None = None) -> list[Job]:
+        """Note those that are done, fail the others if there is an error, and give the rest."""
+        left = []
+        for job in jobs:
+            if not job.is_done:
+                left.append(job)
+            elif any([batch.missing.pop(job.key, None) for batch in self._batches]):  # noqa: C419
+                self._finished += 1
         if error is None:
-            self._finished += 1
-            self._placement.note_finished(seat, job.program, time.monotonic())
-        for batch in self._batches:
-            if batch.missing.pop(job.key, None) and error and not batch.error:
-                batch.error = f"{error}\nIn: {job}"
+            return left
+        for batch in self._wanted():
+            if any(job.key in batch.missing for job in left):
+                batch.error = f"{error}\nIn: {name_of(left)}"
+        return []

@@ -1,14 +1,27 @@
 """Finished runs, kept under a key of all that decides them, so that none is trained twice."""
 
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from levergate import files
 from levergate.arm import Run
+from levergate.locks import is_locked, locked
+from levergate.sources import digest
 
 FORMAT = 1
+FOLDER = ".levergate"  # in a campaign
 _REMEDY = "Delete its folder, and the run will be trained again."
+_OWN_FILES = {"run.json", "identity.json", "log.txt", "lock", "retraining", "slurm.json"}
+
+
+def is_arms(name: str) -> bool:
+    """Whether the arm, not the harness, left the file of this name in a run's folder."""
+    return name not in _OWN_FILES and not fnmatch(name, "diagnostics-*.json")
 
 
 @dataclass(frozen=True)
@@ -23,34 +36,65 @@ class Slot:
         return self.folder / "log.txt"
 
     @property
-    def lock(self) -> Path:
-        return self.folder / "lock"
+    def run_file(self) -> Path:
+        """Written once, so that its modification time is when the run finished."""
+        return self.folder / "run.json"
 
     @property
-    def run_file(self) -> Path:
-        return self.folder / "run.json"
+    def retraining(self) -> Path:
+        """There while a finished pilot is trained again, and its checkpoint is not the last."""
+        return self.folder / "retraining"
 
     def diagnostics_file(self, key: str) -> Path:
         return self.folder / f"diagnostics-{key}.json"
 
+    @property
+    def is_claimed(self) -> bool:
+        return is_locked(self.folder / "lock")
+
+    @contextmanager
+    def claim(self) -> Iterator[bool]:
+        """Whether this process has the folder to itself. It never waits, so it cannot deadlock."""
+        with ExitStack() as stack:
+            with files.writing_to(self.folder):
+                descriptor = stack.enter_context(locked(self.folder / "lock", wait=False))
+            yield descriptor is not None
+
+    def label(self) -> None:
+        """Say whose folder this is, before it has a run to say so."""
+        if not (path := self.folder / "identity.json").exists():
+            files.write_json(path, FORMAT, {"identity": self.identity})
+
+    def read_identity(self) -> dict[str, Any]:
+        path = self.folder / "identity.json"
+        return _part(path if path.exists() else self.run_file, "identity")
+
+    def arms_files(self) -> list[Path]:
+        return [path for path in self.folder.iterdir() if is_arms(path.name)]
+
+    @property
+    def lost_its_checkpoint(self) -> bool:
+        """Of a finished pilot. An arm that left no files needs none."""
+        if self.retraining.exists():
+            return True
+        left_files = files.read_json(self.run_file, FORMAT, _REMEDY).get("left_files", False)
+        return left_files and not self.arms_files()
+
     def save(self, run: Run) -> None:
-        files.write_json(self.run_file, FORMAT, {"identity": self.identity, "run": asdict(run)})
+        left_files = self.folder.exists() and bool(self.arms_files())
+        _write(self.run_file, "run", asdict(run), identity=self.identity, left_files=left_files)
 
     def load(self) -> Run:
         try:
-            return Run(**files.read_json(self.run_file, FORMAT, _REMEDY)["run"])
-        except (KeyError, TypeError) as error:
+            return Run(**_part(self.run_file, "run"))
+        except TypeError as error:
             raise files.damaged(self.run_file, error, _REMEDY) from error
 
     def save_diagnostics(self, key: str, values: dict[str, Any]) -> None:
-        files.write_json(self.diagnostics_file(key), FORMAT, {"values": values})
+        _write(self.diagnostics_file(key), "values", values)
 
     def load_diagnostics(self, key: str) -> dict[str, Any]:
-        path = self.diagnostics_file(key)
-        try:
-            return dict(files.read_json(path, FORMAT, _REMEDY)["values"])
-        except (KeyError, TypeError) as error:
-            raise files.damaged(path, error, _REMEDY) from error
+        return _part(self.diagnostics_file(key), "values")
 
 
 @dataclass(frozen=True)
@@ -60,3 +104,20 @@ class Store:
     def slot(self, key: str, identity: dict[str, Any]) -> Slot:
         """`identity` has arm, code, profile, task, configuration, platform and seed."""
         return Slot(self.folder / "runs" / key, identity)
+
+
+def _write(path: Path, name: str, part: dict[str, Any], **rest: Any) -> None:
+    """With a digest of the part, since a flipped digit leaves JSON valid."""
+    check = digest(json.loads(json.dumps(part)))
+    files.write_json(path, FORMAT, {**rest, name: part, "digests": {name: check}})
+
+
+def _part(path: Path, name: str) -> dict[str, Any]:
+    content = files.read_json(path, FORMAT, _REMEDY)
+    try:
+        part, check = dict(content[name]), dict(content.get("digests", {})).get(name)
+    except (KeyError, TypeError, ValueError) as error:
+        raise files.damaged(path, error, _REMEDY) from error
+    if check and check != digest(part):
+        raise files.damaged(path, "its values are not those that were saved", _REMEDY)
+    return part

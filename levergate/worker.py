@@ -2,112 +2,130 @@
 
 import faulthandler
 import importlib
-import multiprocessing
 import os
 import pickle
 import signal
+import subprocess
 import sys
-import threading
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, Literal
 
-from levergate.errors import LevergateError, explain, short_path
+from levergate import files
+from levergate.errors import LevergateError, explain
+from levergate.tails import size_of, with_tail
 
 Work = Callable[[Callable[[float], None]], Any]
 """Called in the worker with a function that takes the share done so far."""
 
-Message = tuple[Literal["progress", "done", "failed"], Any]
+Status = Literal["progress", "done", "failed", "killed"]  # "killed" is from outside
+Message = tuple[Status, Any]
 
-_LOG_TAIL_BYTES, _LOG_TAIL_LINES = 4000, 4
+_START = "import sys; sys.path[:] = {!r}; from levergate.worker import serve; serve({}, {!r})"
+
+
+def packed(work: Work) -> bytes:
+    """The work and the path to import it by, which grows as pytest collects."""
+    try:
+        return pickle.dumps((sys.path, pickle.dumps(work)))
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise LevergateError(
+            f"It cannot be sent to a worker ({error}). Define levers at the top of a module."
+        ) from error
 
 
 class Worker:
     def __init__(self, variables: Mapping[str, str], packages: Iterable[str] = ()) -> None:
         """`packages` are imported while it waits for its first job."""
-        # Spawned, because a fork of a process that has started JAX hangs.
-        context = multiprocessing.get_context("spawn")
-        self.connection, theirs = context.Pipe()
-        self._process = context.Process(
-            target=_serve, args=(theirs, dict(variables), list(packages))
+        self.connection, theirs = Pipe()
+        start = _START.format(list(map(str, sys.path)), theirs.fileno(), list(packages))
+        # A new interpreter, because a fork of a process that has started JAX hangs.
+        self._process = subprocess.Popen(
+            [sys.executable, "-u", "-c", start],
+            env={**os.environ, **variables},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,
         )
-        self._process.start()
         theirs.close()
-        self._log = Path()
+        self._log, self._log_start = Path(), 0
 
     @property
     def is_alive(self) -> bool:
-        return self._process.is_alive()
+        return self._process.poll() is None
 
-    def send(self, work: Work, log: Path) -> None:
-        try:
-            pickled = pickle.dumps(work)
-        except (pickle.PicklingError, AttributeError, TypeError) as error:
-            raise LevergateError(
-                f"It cannot be sent to a worker ({error}). Define levers at the top of a module."
-            ) from error
-        self._log = log
-        with suppress(BrokenPipeError):  # `receive` reports a dead worker
-            self.connection.send((pickled, log, sys.path))
+    def send(self, work: bytes, log: Path) -> None:
+        self._log, self._log_start = log, size_of(log)
+        with suppress(ConnectionError):  # `receive` reports a dead worker
+            self.connection.send((work, log))
 
     def receive(self) -> Message:
         try:
             message: Message = self.connection.recv()
-        except (EOFError, ConnectionError):
-            self._process.join()
-            return "failed", self._obituary()
+        except (EOFError, OSError):
+            return self._obituary(self._process.wait())
+        return message
+
+    def result(self, progress: Callable[[float], None] = lambda done: None) -> Message:
+        while (message := self.receive())[0] == "progress":
+            progress(message[1])
         return message
 
     def stop(self) -> None:
-        self._process.kill()
-        self._process.join()
+        """With every process that it started."""
+        if self._process.returncode is None:  # else its number may be another process's by now
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.communicate()
         self.connection.close()
 
-    def _obituary(self) -> str:
-        code = self._process.exitcode or 0
-        cause = f"exit status {code}" if code >= 0 else signal.Signals(-code).name
+    def _obituary(self, code: int) -> Message:
+        cause = {-it: it.name for it in signal.Signals}.get(code, f"exit status {code}")
+        status: Status = "killed" if cause in ("SIGKILL", "SIGTERM") else "failed"
         if cause == "SIGKILL":
-            cause += ", as when memory runs out: try fewer --gate-workers"
-        tail = self._log.read_bytes()[-_LOG_TAIL_BYTES:] if self._log.exists() else b""
-        lines = tail.decode(errors="replace").strip().splitlines()[-_LOG_TAIL_LINES:]
-        return "\n".join([f"The worker crashed ({cause}). Log: {short_path(self._log)}", *lines])
+            cause += ", as when memory runs out"
+        return status, with_tail(f"The worker crashed ({cause}).", self._log, self._log_start)
 
 
-def _serve(connection: Connection, variables: dict[str, str], packages: list[str]) -> None:
-    os.environ.update(variables)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+def serve(descriptor: int, packages: list[str]) -> None:
+    """The worker's own side."""
+    os.set_inheritable(descriptor, False)
+    connection = Connection(descriptor)
+    script = Path(__file__).with_name("guard.py")
+    guard = subprocess.Popen([sys.executable, "-I", "-S", script, str(os.getpid())])
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+    faulthandler.enable(all_threads=False)
     for package in packages:
         with suppress(Exception):  # the job that needs it will say what is wrong
             importlib.import_module(package)
-    with suppress(EOFError, ConnectionError):  # the parent has gone
+    with suppress(EOFError, ConnectionError):  # the owner has gone
         while True:
-            # The path grows as pytest collects, perhaps after this worker has started.
-            pickled, log, sys.path[:] = connection.recv()
-            try:
-                _write_output_to(log)
-                result = pickle.loads(pickled)(lambda done: connection.send(("progress", done)))
-                message: Message = "done", result
-            except Exception as error:
-                traceback.print_exc()
-                message = "failed", f"{explain(error)}\nLog: {short_path(log)}"
-            connection.send(message)
+            work, log = connection.recv()
+            connection.send(_do(work, log, lambda done: connection.send(("progress", done))))
+    guard.wait()
 
 
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _do(work: bytes, log: Path, progress: Callable[[float], None]) -> Message:
+    start = size_of(log)
+    try:
+        _write_output_to(log)
+        sys.path[:], pickled = pickle.loads(work)
+        return "done", pickle.loads(pickled)(progress)
+    except Exception as error:
+        message = with_tail(files.with_remedy(explain(error), error), log, start)
+        with suppress(OSError):  # the disk may be full
+            traceback.print_exc()
+        return "failed", message
 
 
 def _write_output_to(log: Path) -> None:
-    log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("ab") as file:
-        for stream in (sys.stdout, sys.stderr):
-            stream.flush()
-            os.dup2(file.fileno(), stream.fileno())
-    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
-    faulthandler.enable(all_threads=False)
+    with files.writing_to(log):
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with log.open("ab") as file:
+            for stream in (sys.stdout, sys.stderr):
+                os.dup2(file.fileno(), stream.fileno())

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from levergate.local import LocalRunner
 from levergate.plugin.progress import ProgressDisplay
 from levergate.runner import Runner
-from levergate.store import Store
+from levergate.store import FOLDER, Store
 
 
 def add_options(group: pytest.OptionGroup) -> None:
@@ -36,9 +37,8 @@ def add_options(group: pytest.OptionGroup) -> None:
 
 
 def make_runner(config: pytest.Config, root: Path) -> Runner:
-    return Runner(
-        Store(root / ".levergate"), config.option.gate_workers, ProgressDisplay(config).shown
-    )
+    store, display = Store(root / FOLDER), ProgressDisplay(config).shown
+    return LocalRunner(store, config.option.gate_workers, display)
 
 
 def _count(text: str) -> int:

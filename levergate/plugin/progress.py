@@ -2,11 +2,13 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 
 import pytest
+
+from levergate.runner import Show
 
 _SECONDS_BETWEEN_LINES = 20
 _SECONDS_TO_SEE_A_PACE = 3
@@ -18,15 +20,17 @@ class Estimate:
     def __init__(self) -> None:
         self._first: tuple[float, float] | None = None  # (time, runs done)
 
-    def text(self, done: float, total: int, now: float) -> str:
+    def text(self, done: float, total: int, now: float, note: str = "") -> str:
+        """`note` says what the runs are waiting for."""
         if self._first is None and done > 0:
             self._first = now, done
+        parts = [f"{int(done)}/{total} runs" if total else "", note]
         if self._first is None:
-            return f"{int(done)}/{total} runs, compiling"
-        if done <= self._first[1] or now - self._first[0] < _SECONDS_TO_SEE_A_PACE:
-            return f"{int(done)}/{total} runs"
-        pace = (now - self._first[0]) / (done - self._first[1])
-        return f"{int(done)}/{total} runs, {timedelta(seconds=round(pace * (total - done)))} left"
+            parts[1] = note or "compiling"
+        elif done > self._first[1] and now - self._first[0] >= _SECONDS_TO_SEE_A_PACE and total:
+            pace = (now - self._first[0]) / (done - self._first[1])
+            parts.append(f"{timedelta(seconds=round(pace * (total - done)))} left")
+        return ", ".join(filter(None, parts))
 
 
 class ProgressDisplay:
@@ -38,7 +42,7 @@ class ProgressDisplay:
         self._last_line = time.monotonic()
 
     @contextmanager
-    def shown(self) -> Iterator[Callable[[float, int], None]]:
+    def shown(self) -> Iterator[Show]:
         capture = self._config.pluginmanager.get_plugin("capturemanager")
         with (
             capture.global_and_fixture_disabled() if capture else nullcontext(),
@@ -47,7 +51,7 @@ class ProgressDisplay:
             yield show
 
     @contextmanager
-    def _bar(self) -> Iterator[Callable[[float, int], None]]:
+    def _bar(self) -> Iterator[Show]:
         from rich.console import Console
         from rich.progress import BarColumn, Progress, SpinnerColumn
 
@@ -56,15 +60,15 @@ class ProgressDisplay:
         with Progress(*columns, console=Console(), transient=True, refresh_per_second=4) as bar:
             task = bar.add_task("")
 
-            def show(done: float, total: int) -> None:
-                text = self._estimate.text(done, total, time.monotonic())
+            def show(done: float, total: int, note: str) -> None:
+                text = self._estimate.text(done, total, time.monotonic(), note)
                 bar.update(task, completed=done, total=total, description=text)
 
             yield show
 
-    def _print_line(self, done: float, total: int) -> None:
+    def _print_line(self, done: float, total: int, note: str) -> None:
         now = time.monotonic()
-        text = self._estimate.text(done, total, now)
+        text = self._estimate.text(done, total, now, note)
         if now - self._last_line >= _SECONDS_BETWEEN_LINES:
             self._last_line = now
             self._start_line()

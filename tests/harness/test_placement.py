@@ -17,7 +17,7 @@ def placement(seats):
     """The first seat took 30 s over its first job of program a, and began another at once."""
     placement = Placement()
     placement.note_finished(seats[0], "a", now=30)
-    seats[0].job, seats[0].since = A, 30
+    seats[0].jobs, seats[0].since = [A], 30
     return placement
 
 
