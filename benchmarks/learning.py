@@ -6,7 +6,6 @@ python benchmarks/learning.py CartpoleSwingup --steps 32000 --seeds 10
 import argparse
 import multiprocessing
 import os
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
@@ -16,7 +15,7 @@ import numpy as np
 from levergate.arm import PROFILES, Setting
 from levergate.machine import ONE_THREAD, worker_variables
 from levergate.stats import Curve, compare_curves
-from worldmodels import TDMPC2
+from worldmodels import TDMPC2, training
 from worldmodels.devices import compiled
 from worldmodels.evaluation import play
 from worldmodels.planner import random_planner
@@ -25,9 +24,8 @@ RANDOM_EPISODES = 40
 
 
 def train(setting: Setting, seed: int) -> tuple[list[list[float]], float]:
-    started = time.perf_counter()
-    run = TDMPC2().run(setting, seed, None, lambda done: None)
-    return run.returns, time.perf_counter() - started
+    done = training.train(TDMPC2().trainer(setting), seed)
+    return done.returns.tolist(), done.seconds
 
 
 def random_return(setting: Setting) -> float:

@@ -1,15 +1,16 @@
-"""TD-MPC2 as an arm of an experiment."""
+"""A built-in agent as an arm of an experiment."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from levergate.arm import Budget, Description, Platform, Run, Setting, Suite
+from levergate.arm import Budget, Description, Effort, Estimate, Platform, Run, Seed, Setting, Suite
 from levergate.errors import LevergateError
-from worldmodels import devices, hooks
+from worldmodels import devices, estimates, hooks
 from worldmodels.config import Config, check_config
 from worldmodels.lever import Lever
 from worldmodels.model import Model, Spaces
@@ -19,21 +20,25 @@ from worldmodels.tasks import Task
 if TYPE_CHECKING:
     from worldmodels.trainer import Trainer
 
+_COPIES_IN_A_BATCH = 3  # of a seed's state: before a stretch, stacked, and after
+
 
 @dataclass(frozen=True, init=False)
-class TDMPC2:
-    """The agent of Hansen et al. (2024), changed by these levers in order."""
+class Agent:
+    """A subclass names its model, and shares the training loop, replay and evaluation."""
 
     levers: tuple[Lever, ...]
+    kind: ClassVar[type[Model]] = Model
 
     def __init__(self, *levers: Lever) -> None:
+        agent = type(self).__name__
         for lever in levers:
             if not isinstance(lever, Lever):
                 hint = f": write {lever.__name__}()" if isinstance(lever, type) else ""
-                raise LevergateError(f"TDMPC2 takes Lever instances, not {lever!r}{hint}.")
+                raise LevergateError(f"{agent} takes Lever instances, not {lever!r}{hint}.")
         names = [hooks.name_of(lever) for lever in levers]
         if repeated := [name for name in names if names.count(name) > 1]:
-            raise LevergateError(f"TDMPC2 was given two levers named {repeated[0]}.")
+            raise LevergateError(f"{agent} was given two levers named {repeated[0]}.")
         object.__setattr__(self, "levers", levers)
 
     def describe(self) -> Description:
@@ -54,6 +59,10 @@ class TDMPC2:
         _, config, schedule = self._resolve(setting)
         return asdict(config) | asdict(schedule)
 
+    def estimate(self, setting: Setting, platform: Platform) -> Estimate | None:
+        _, config, schedule = self._resolve(setting)
+        return estimates.estimate(config, schedule, platform)
+
     @staticmethod
     def platform() -> Platform:
         return devices.platform()
@@ -61,15 +70,14 @@ class TDMPC2:
     # What trains is imported only by the workers that call these.
 
     def run(
-        self, setting: Setting, seed: int, folder: Path | None, progress: Callable[[float], None]
-    ) -> Run:
-        from worldmodels import checkpoint, summary, training
+        self, setting: Setting, seeds: Sequence[Seed], progress: Callable[[float], None]
+    ) -> Iterator[tuple[Seed, Run]]:
+        from worldmodels import resuming
 
-        trainer = self.trainer(setting)
-        state, returns = training.train(trainer, seed, progress)
-        if folder:
-            checkpoint.save(folder, state)
-        return summary.summarise(trainer, state, returns)
+        platform, at_once = self.platform(), 1
+        if platform.batches and platform.memory and (need := self.estimate(setting, platform)):
+            at_once = max(1, platform.memory // (_COPIES_IN_A_BATCH * need.memory))
+        return resuming.finish(self.trainer(setting), seeds, at_once, progress)
 
     def diagnose(
         self, setting: Setting, folder: Path, levers: tuple[Lever, ...]
@@ -79,7 +87,7 @@ class TDMPC2:
         if not any(map(hooks.diagnostics_of, levers)):
             return {}
         trainer = self.trainer(setting)
-        return diagnostics.measure(trainer, checkpoint.load(folder, trainer), levers)
+        return diagnostics.measure(trainer, checkpoint.load(folder, trainer).state, levers)
 
     def trainer(self, setting: Setting) -> Trainer:
         from worldmodels import environment, trainer
@@ -88,7 +96,7 @@ class TDMPC2:
         task, config, schedule = self._resolve(setting)
         world = environment.load(task, schedule.action_repeat, schedule.episode_decisions)
         optimisation = profile_named(setting.profile).optimisation
-        return trainer.Trainer(world, config, self.levers, schedule, optimisation)
+        return trainer.Trainer(world, config, self.levers, schedule, optimisation, self.kind)
 
     def _resolve(self, setting: Setting) -> tuple[Task, Config, Schedule]:
         task, config, schedule = profile_named(setting.profile).resolve(setting.task, setting.steps)
@@ -97,10 +105,25 @@ class TDMPC2:
             config = hooks.call(lever, "configure", config, returns=Config)
             with hooks.blame(lever, "configure"):
                 config = check_config(config, longest)
-        outline = Model(config, self.levers, Spaces(0, 0, task.terminates), schedule.steps)
+        outline = self.kind(config, self.levers, Spaces(0, 0, task.terminates), schedule.steps)
         for lever in self.levers:
             hooks.check_spelling(lever)
             if (length := outline.window(lever)) > longest:
                 cause = f"asks for {length} actions, but an episode of {task.name} has {longest}"
                 raise LevergateError(hooks.fault(lever, "window", cause))
-        return task, config, schedule
+        return task, *_with_effort(config, schedule, setting.effort)
+
+
+class TDMPC2(Agent):
+    """The agent of Hansen et al. (2024), changed by these levers in order."""
+
+
+def _with_effort(config: Config, schedule: Schedule, effort: Effort) -> tuple[Config, Schedule]:
+    # The policy's rollouts cost no more than as many samples, and do not grow with them.
+    extra = (effort.acting - 1) * (config.samples + config.policy_rollouts)
+    hundredths = math.ceil(round(100 * effort.learning, 6))
+    return replace(config, samples=config.samples + math.ceil(extra)), replace(
+        schedule,
+        first_updates=math.ceil(schedule.first_updates * hundredths / 100),
+        updates_per_hundred=hundredths,
+    )

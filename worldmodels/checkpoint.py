@@ -1,5 +1,6 @@
 """A run's whole state as plain arrays in one .npz file."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -7,31 +8,49 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from levergate.files import damaged
+from levergate import files
 from worldmodels.loop import Training
 from worldmodels.trainer import Trainer
 
 FORMAT = 1
-_NAME = "checkpoint.npz"
+NAME = "checkpoint.npz"
 
 
-def save(folder: Path, state: Training) -> None:
-    arrays = {jax.tree_util.keystr(path): leaf for path, leaf in jax.tree.leaves_with_path(state)}
-    draft = folder / f"draft-{_NAME}"
-    np.savez(draft, format=FORMAT, **arrays)
-    draft.replace(folder / _NAME)
+@dataclass
+class Progress:
+    """How far one seed has got."""
+
+    state: Training
+    returns: np.ndarray  # [evaluation, episode], NaN until evaluated and from a divergence on
+    seconds: float = 0.0
+    diverged: bool = False
+
+    @classmethod
+    def start(cls, trainer: Trainer, seed: int) -> "Progress":
+        shape = trainer.schedule.evaluations, trainer.schedule.episodes
+        return cls(trainer.start(seed), np.full(shape, np.nan))
 
 
-def load(folder: Path, trainer: Trainer) -> Training:
+def save(folder: Path, progress: Progress) -> None:
+    leaves = jax.tree.leaves_with_path(progress.state)
+    arrays = {jax.tree_util.keystr(path): leaf for path, leaf in leaves}
+    arrays |= {name: value for name, value in vars(progress).items() if name != "state"}
+    with files.replacing(folder / NAME) as file:
+        np.savez(file, format=FORMAT, **arrays)
+
+
+def load(folder: Path, trainer: Trainer) -> Progress:
     """`trainer` must be that of the saved run, since it supplies the structure."""
     blank = trainer.start(seed=0)
     try:
-        with np.load(folder / _NAME, allow_pickle=False) as arrays:
+        with np.load(folder / NAME, allow_pickle=False) as arrays:
             if arrays["format"] != FORMAT:
                 raise ValueError(f"it has format {arrays['format']}, not {FORMAT}")
-            state: Training = jax.tree.map_with_path(
+            state = jax.tree.map_with_path(
                 lambda path, _: jnp.asarray(arrays[jax.tree_util.keystr(path)]), blank
             )
+            return Progress(
+                state, arrays["returns"], float(arrays["seconds"]), bool(arrays["diverged"])
+            )
     except (OSError, EOFError, BadZipFile, KeyError, ValueError) as error:
-        raise damaged(folder / _NAME, error, "Delete its folder to train it again.") from error
-    return state
+        raise files.damaged(folder / NAME, error, "Delete its folder to train it again.") from error

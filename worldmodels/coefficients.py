@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import jax
 
 T = TypeVar("T")
+_TRACED = (float, jax.Array, jax.ShapeDtypeStruct)
 
 
 def static(default: T) -> T:
@@ -22,7 +23,7 @@ def trace_floats(cls: type[T]) -> type[T]:
         fixed: dict[str, Any] = {}
         for spec in fields(record):
             value = getattr(record, spec.name)
-            is_leaf = isinstance(value, float | jax.Array) and not spec.metadata.get("static")
+            is_leaf = isinstance(value, _TRACED) and not spec.metadata.get("static")
             (traced if is_leaf else fixed)[spec.name] = value
         return list(traced.values()), (tuple(traced), tuple(fixed.items()))
 

@@ -60,19 +60,14 @@ def check_config(config: Config, longest_window: int) -> Config:
         if spec.type is int and not (isinstance(value, Integral) and int(value) >= least):
             raise ValueError(f"{spec.name} must be a whole number from {least}, not {value!r}")
         values[spec.name] = int(value) if spec.type is int else float(value)
-    for rule, holds in {
-        "latent_size must be a multiple of simnorm_group": not config.latent_size
-        % config.simnorm_group,
-        "elites and policy_rollouts may not exceed samples": max(
-            config.elites, config.policy_rollouts
-        )
-        <= config.samples,
-        f"horizon may not exceed an episode, {longest_window} decisions": config.horizon
-        <= longest_window,
-        "replay_capacity must exceed horizon": config.replay_capacity > config.horizon,
-    }.items():
-        if not holds:
-            raise ValueError(rule)
+    if config.latent_size % config.simnorm_group:
+        raise ValueError("latent_size must be a multiple of simnorm_group")
+    if max(config.elites, config.policy_rollouts) > config.samples:
+        raise ValueError("elites and policy_rollouts may not exceed samples")
+    if config.horizon > longest_window:
+        raise ValueError(f"horizon may not exceed an episode, {longest_window} decisions")
+    if config.replay_capacity <= config.horizon:
+        raise ValueError("replay_capacity must exceed horizon")
     return replace(config, **values)
 
 

@@ -1,6 +1,7 @@
 """The device and libraries that this process trains with."""
 
 import os
+import timeit
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
 
 from levergate.arm import Platform
 from levergate.errors import LevergateError
@@ -26,7 +28,16 @@ def platform() -> Platform:
         ) from error
     devices = jax.devices()
     gpus = sum(device.platform == "gpu" for device in devices)
-    return Platform({"device": devices[0].device_kind, **facts}, gpus)
+    host = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    memory = (devices[0].memory_stats() or {}).get("bytes_limit", host)
+    facts = {"device": devices[0].device_kind, **facts}
+    return Platform(facts, gpus, gpus > 0, memory, _product_speed(4096 if gpus else 384))
+
+
+def _product_speed(size: int) -> float:
+    matrix = jax.device_put(np.ones((size, size), np.float32))
+    seconds = timeit.repeat(lambda: (matrix @ matrix).block_until_ready(), number=1, repeat=5)
+    return 2 * size**3 / min(seconds)
 
 
 def keep_compiled_programs() -> None:

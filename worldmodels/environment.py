@@ -1,20 +1,15 @@
 """A Playground task with action repeat. It never resets itself: the loop that uses it does."""
 
-import os
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from levergate.errors import LevergateError
 from worldmodels.model import Spaces
-from worldmodels.tasks import PANDA_TASKS, Task
-
-MENAGERIE_VARIABLE = "LEVERGATE_MENAGERIE"
+from worldmodels.tasks import Task
 
 
 class Outcome(NamedTuple):
@@ -89,14 +84,4 @@ def _strongly_typed(tree: Any) -> Any:
 
 @cache
 def load(task: Task, action_repeat: int, episode_decisions: int) -> Environment:
-    # Playground takes seconds to import, so only a process that trains does.
-    from mujoco_playground import registry
-    from mujoco_playground._src import mjx_env
-
-    folder = os.environ.get(MENAGERIE_VARIABLE)
-    if folder and task.name in PANDA_TASKS:
-        if not Path(folder, "franka_emika_panda").is_dir():
-            raise LevergateError(f"{MENAGERIE_VARIABLE}: {folder} has no franka_emika_panda folder")
-        mjx_env.MENAGERIE_PATH = type(mjx_env.MENAGERIE_PATH)(Path(folder).resolve())
-    simulator = registry.load(task.name, config_overrides={"impl": "jax"})
-    return Environment(simulator, action_repeat, episode_decisions, task.terminates)
+    return Environment(task.simulator(), action_repeat, episode_decisions, task.terminates)

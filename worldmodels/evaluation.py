@@ -20,7 +20,7 @@ class Episodes(NamedTuple):
 
     @property
     def returns(self) -> np.ndarray:
-        returns: np.ndarray = np.where(self.running, self.steps.reward, 0.0).sum(axis=1)
+        returns: np.ndarray = np.where(self.running, self.steps.reward, 0.0).sum(axis=-1)
         return returns
 
 

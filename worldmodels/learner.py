@@ -1,8 +1,7 @@
 """One update: the world model, the levers' losses, the policy prior and the target."""
 
-from __future__ import annotations
-
 from dataclasses import replace
+from functools import singledispatch
 from typing import Any, NamedTuple
 
 import jax
@@ -30,14 +29,14 @@ class Learner(NamedTuple):
 
 
 def start(model: Model) -> Learner:
-    adam = optax.scale_by_adam()
+    fresh = optax.scale_by_adam().init
     losses = [AGENT, *map(hooks.name_of, hooks.having(model.levers, "loss"))]
     return Learner(
         model=model,
         target_q=model.params["q"],
         scale=jnp.ones(()),
-        moments={name: adam.init(params) for name, params in model.params.items()},
-        lever_moments={name: adam.init(own.params) for name, own in model.own.items()},
+        moments={name: fresh(params) for name, params in model.params.items()},
+        lever_moments={name: fresh(own.params) for name, own in model.own.items()},
         updates=jnp.zeros((), jnp.int32),
         gradient_norms={name: jnp.zeros(()) for name in losses},
     )
@@ -62,19 +61,27 @@ def update(learner: Learner, memory: Replay, step: Array, key: Array) -> Learner
     untouched = zeros, learner.model.own, learner.lever_moments, learner.gradient_norms
     added, own, moments, norms = jax.lax.cond(learner.updates >= 0, lever_side, lambda: untouched)
     added = jax.lax.optimization_barrier(added)  # type: ignore[no-untyped-call]
-    after = _update_agent(learner._replace(gradient_norms=norms), windows, added, step, agent_key)
+    after = update_agent(
+        learner.model, learner._replace(gradient_norms=norms), windows, added, step, agent_key
+    )
     return after._replace(model=replace(after.model, own=own), lever_moments=moments)
 
 
-def _update_agent(learner: Learner, windows: Steps, added: Any, step: Array, key: Array) -> Learner:
-    """`added` is the levers' gradient on the agent's networks."""
-    model, config = learner.model, learner.model.config
+@singledispatch
+def update_agent(
+    model: Model, learner: Learner, windows: Steps, added: Any, step: Array, key: Array
+) -> Learner:
+    """TD-MPC2's update, unless another is registered for this class of model.
+
+    `added` is the levers' gradient on the agent's networks.
+    """
+    config = model.config
     model_key, policy_key = jax.random.split(key)
     params, moments = dict(model.params), dict(learner.moments)
 
     def descend(name: str, gradient: Any, rate: float, eps: float = 1e-8) -> None:
         total = optax.tree.add(gradient, added[name])
-        params[name], moments[name] = _adam(params[name], total, moments[name], rate, eps)
+        params[name], moments[name] = adam(params[name], total, moments[name], rate, eps)
 
     def world_loss(world: dict[str, Any]) -> tuple[Array, Array]:
         rollout = roll_out(model.with_params(**world), windows, step, learner.updates, model_key)
@@ -82,7 +89,7 @@ def _update_agent(learner: Learner, windows: Steps, added: Any, step: Array, key
 
     world = {name: each for name, each in params.items() if name != "policy"}
     gradient, latents = jax.grad(world_loss, has_aux=True)(world)
-    gradient, norm = _clip(gradient, config.gradient_clip)
+    gradient, norm = clip(gradient, config.gradient_clip)
     for name in world:
         scale = config.encoder_rate_scale if name == "encoder" else 1.0
         descend(name, gradient[name], config.learning_rate * scale)
@@ -92,7 +99,7 @@ def _update_agent(learner: Learner, windows: Steps, added: Any, step: Array, key
         return policy_loss(moved, latents, learner.scale, policy_key)
 
     gradient, q_scale = jax.grad(prior_loss, has_aux=True)(params["policy"])
-    descend("policy", _clip(gradient, config.gradient_clip)[0], config.learning_rate, eps=1e-5)
+    descend("policy", clip(gradient, config.gradient_clip)[0], config.learning_rate, eps=1e-5)
 
     return learner._replace(
         model=model.with_params(**params),
@@ -118,10 +125,10 @@ def _update_levers(
         gradient = _lever_gradient(lever, learner, batch, step, loss_key)
         name = hooks.name_of(lever)
         norms[name] += optax.tree.norm((gradient[0], gradient[1] | {name: None}))
-        total = optax.tree.add(total, _clip(gradient, config.gradient_clip)[0])
+        total = optax.tree.add(total, clip(gradient, config.gradient_clip)[0])
     for name, own in model.own.items():
         rate = config.learning_rate if own.learning_rate is None else own.learning_rate
-        params, moments[name] = _adam(own.params, total[1][name], learner.lever_moments[name], rate)
+        params, moments[name] = adam(own.params, total[1][name], learner.lever_moments[name], rate)
         owns[name] = own._replace(params=params)
     model = replace(model, own=owns)
     return total[0], learner._replace(model=model, lever_moments=moments, gradient_norms=norms)
@@ -144,13 +151,11 @@ def _own_params(model: Model) -> dict[str, Any]:
     return {name: own.params for name, own in model.own.items()}
 
 
-def _clip(gradient: Any, limit: float) -> tuple[Any, Array]:
+def clip(gradient: Any, limit: float) -> tuple[Any, Array]:
     norm = optax.tree.norm(gradient)
     return optax.tree.scale(jnp.minimum(1.0, limit / (norm + 1e-6)), gradient), norm
 
 
-def _adam(
-    params: Any, gradient: Any, moments: Any, rate: Any, eps: float = 1e-8
-) -> tuple[Any, Any]:
+def adam(params: Any, gradient: Any, moments: Any, rate: Any, eps: float = 1e-8) -> tuple[Any, Any]:
     direction, moments = optax.scale_by_adam(eps=eps).update(gradient, moments)
     return optax.tree.add_scale(params, -rate, direction), moments

@@ -1,5 +1,6 @@
 """The compiled training loop: collection, replay, planning and updates in one program."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -30,6 +31,20 @@ class Stream(IntEnum):
     EVALUATIONS = 5
     REFITS = 6
     DIAGNOSTICS = 7
+
+
+class Pace(NamedTuple):
+    """When updates are made."""
+
+    random_decisions: int  # before any
+    first_updates: int  # at once after those
+    updates_per_hundred: int  # decisions, from then on
+
+    def updates_after(self, decisions: Array) -> Array:
+        past = decisions - self.random_decisions
+        place, rate = (past - 1) % 100, self.updates_per_hundred
+        spread = (place + 1) * rate // 100 - place * rate // 100
+        return jnp.where(past > 0, spread, self.first_updates * (past == 0))
 
 
 class Training(NamedTuple):
@@ -74,9 +89,7 @@ def scheduled(model: Model, step: Array) -> Model:
     return model
 
 
-def _show_levers(
-    state: Training, model: Model, step: Steps, steps: Array
-) -> tuple[Training, Array]:
+def show_levers(state: Training, model: Model, step: Steps, steps: Array) -> tuple[Training, Array]:
     """Let each lever observe a transition. Gives the reward to store."""
     key = state.key(Stream.TRANSITIONS, state.replay.added)
     reward, bonuses = step.reward, dict(state.bonuses)
@@ -108,7 +121,7 @@ def _collect(environment: Environment, state: Training, is_random: Array) -> Tra
     after = environment.step(before, action)
     terminated = after.terminated.astype(jnp.float32)
     step = Steps(before.observation, action, after.reward, terminated, after.observation)
-    state, reward = _show_levers(state, model, step, steps + environment.action_repeat)
+    state, reward = show_levers(state, model, step, steps + environment.action_repeat)
     stored = replay.add(state.replay, step._replace(reward=reward), state.age + 1)
     return state._replace(replay=stored, outcome=after, memory=memory, age=state.age + 1)
 
@@ -128,9 +141,16 @@ def _learn(environment: Environment, state: Training, updates: Array) -> Trainin
 
 
 def advance(
-    environment: Environment, state: Training, until: int, random_decisions: int, first_updates: int
+    environment: Environment,
+    state: Training,
+    until: int,
+    pace: Pace,
+    anyone: Callable[[Array], Array] = jnp.asarray,
 ) -> Training:
-    """Train until exactly `until` decisions have been made."""
+    """Train until exactly `until` decisions have been made.
+
+    Where seeds run side by side, `anyone` says whether a flag is set in any of them.
+    """
 
     def has_budget(state: Training) -> Array:
         return state.replay.added < until
@@ -139,9 +159,8 @@ def advance(
         return state.outcome.terminated | (state.age >= environment.episode_decisions)
 
     def decide(state: Training) -> Training:
-        state = _collect(environment, state, state.replay.added < random_decisions)
-        past = state.replay.added - random_decisions
-        return _learn(environment, state, jnp.where(past == 0, first_updates, past > 0))
+        state = _collect(environment, state, state.replay.added < pace.random_decisions)
+        return _learn(environment, state, pace.updates_after(state.replay.added))
 
     def episode(state: Training) -> Training:
         def fresh() -> tuple[Outcome, Any, Array]:
@@ -151,6 +170,6 @@ def advance(
         current = (state.outcome, state.memory, state.age)
         outcome, memory, age = jax.lax.cond(is_over(state), fresh, lambda: current)
         state = state._replace(outcome=outcome, memory=memory, age=age)
-        return jax.lax.while_loop(lambda it: has_budget(it) & ~is_over(it), decide, state)
+        return jax.lax.while_loop(lambda it: has_budget(it) & ~anyone(is_over(it)), decide, state)
 
     return jax.lax.while_loop(has_budget, episode, state)

@@ -1,5 +1,7 @@
 """TD-MPC2's objectives (Hansen et al. 2024, equations 3 and 4)."""
 
+from functools import singledispatch
+
 import jax
 import jax.numpy as jnp
 import optax
@@ -10,6 +12,7 @@ from worldmodels.model import Model
 from worldmodels.replay import Steps
 
 
+@singledispatch
 def roll_out(model: Model, windows: Steps, step: Array, update: Array, key: Array) -> Rollout:
     """Encode a batch of windows and unroll the dynamics along their actions."""
     # Two calls, so that a loss which detaches the later latents pays for no gradient through them.

@@ -101,6 +101,10 @@ class Model:
         params, own = jax.lax.stop_gradient((self.params, self.own))
         return replace(self, params=params, own=own)
 
+    def all_parameters(self) -> list[Array]:
+        """The agent's and its levers'."""
+        return jax.tree.leaves((self.params, [own.params for own in self.own.values()]))
+
     def with_params(self, **networks: Any) -> Model:
         return replace(self, params={**self.params, **networks})
 
@@ -146,9 +150,19 @@ class Model:
 
     def initialised(self, key: Array) -> Model:
         """The model with fresh parameters, its levers' included."""
+        keys = jax.random.split(key, 7)
+        model = replace(self, params=self.fresh_parameters(keys[:6]), own={})
+        for lever in self.levers:
+            own = hooks.call(lever, "init", model, self.own_key(lever, keys[6]), returns=Own)
+            with hooks.blame(lever, "init"):
+                own = jax.tree.map(lambda leaf: jnp.array(leaf, jnp.result_type(leaf)), own)
+            model = replace(model, own={**model.own, hooks.name_of(lever): own})
+        return model
+
+    def fresh_parameters(self, keys: Array) -> dict[str, Any]:
+        """By network, from six keys. The one named "q" gets a slow copy."""
         observation, latent = jnp.zeros(self.spaces[0]), jnp.zeros(self.config.latent_size)
         pair = join(latent, jnp.zeros(self.spaces.action_size))
-        keys = jax.random.split(key, 7)
         q_keys = jax.random.split(keys[3], self.config.q_heads)
         params = {
             "encoder": self._encoder().init(keys[0], observation),
@@ -159,13 +173,7 @@ class Model:
         }
         if self.spaces.terminates:
             params["termination"] = self._head(1).init(keys[5], latent)
-        model = replace(self, params=params, own={})
-        for lever in self.levers:
-            own = hooks.call(lever, "init", model, self.own_key(lever, keys[6]), returns=Own)
-            with hooks.blame(lever, "init"):
-                own = jax.tree.map(lambda leaf: jnp.array(leaf, jnp.result_type(leaf)), own)
-            model = replace(model, own={**model.own, hooks.name_of(lever): own})
-        return model
+        return params
 
     def _encoder(self) -> nn.Module:
         return self._latent_network((self.config.encoder_width,))

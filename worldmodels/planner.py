@@ -1,6 +1,7 @@
 """MPPI: planning in the latent space."""
 
 from collections.abc import Callable
+from functools import singledispatch
 from typing import Any
 
 import jax
@@ -95,16 +96,22 @@ def random_planner(model: Model) -> Planner:
     return Planner("random", (), act)
 
 
-def planner_of(model: Model) -> Planner:
-    """TD-MPC2's planner, as the model's levers leave it."""
+@singledispatch
+def own_planner(model: Model) -> Planner:
+    """TD-MPC2's, unless another is registered for this class of model."""
     horizon = model.config.horizon
-    planner = mppi(
+    return mppi(
         model,
         lambda *candidates: estimate_return(model, *candidates),
         horizon,
         model.config.policy_rollouts,
         name=f"MPPI, horizon {horizon}",
     )
+
+
+def planner_of(model: Model) -> Planner:
+    """The agent's planner, as the model's levers leave it."""
+    planner = own_planner(model)
     for lever in hooks.having(model.levers, "planner"):
         planner = _checked(
             model, lever, hooks.call(lever, "planner", model, planner, returns=Planner)

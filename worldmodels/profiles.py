@@ -25,7 +25,8 @@ class Schedule:
     action_repeat: int
     episode_steps: int
     random_decisions: int  # before any learning
-    first_updates: int  # made at once after those; then one follows each decision
+    first_updates: int  # made at once after those
+    updates_per_hundred: int = 100  # decisions, from then on
 
     @property
     def decisions(self) -> int:
@@ -37,7 +38,8 @@ class Schedule:
 
     @property
     def updates(self) -> int:
-        return self.first_updates + self.decisions - self.random_decisions
+        planned = self.decisions - self.random_decisions
+        return self.first_updates + planned * self.updates_per_hundred // 100
 
     @property
     def evaluation_decisions(self) -> list[int]:

@@ -7,7 +7,8 @@ import jax
 import numpy as np
 
 from levergate.arm import Run
-from worldmodels import hooks
+from worldmodels import flops, hooks
+from worldmodels.checkpoint import Progress
 from worldmodels.learner import AGENT
 from worldmodels.lever import Lever
 from worldmodels.loop import Training
@@ -19,17 +20,22 @@ _NEGLIGIBLE = 1e-5
 _ACTING_HOOKS = ("configure", "schedule", "trunk", "planner")
 
 
-def summarise(trainer: Trainer, state: Training, returns: np.ndarray) -> Run:
+def summarise(trainer: Trainer, progress: Progress) -> Run:
+    state, returns = progress.state, progress.returns
     learner, stored = state.learner, state.replay.steps
     model = learner.model
     updates = max(1, int(learner.updates))
     norms = {name: float(total) / updates for name, total in learner.gradient_norms.items()}
-    params = jax.tree.leaves((model.params, [own.params for own in model.own.values()]))
     reasons = {hooks.name_of(lever): _why_inert(lever, state, norms) for lever in trainer.levers}
     return Run(
         # The shortest decimals that are the same float32.
         returns=[[float(str(score)) for score in row] for row in returns.astype(np.float32)],
-        facts={"parameters": sum(it.size for it in params), "planner": planner_of(model).name},
+        facts={
+            "parameters": sum(it.size for it in model.all_parameters()),
+            "planner": planner_of(model).name,
+            "seconds": round(progress.seconds, 2),
+        },
+        flops=flops.of_run(state, trainer.schedule),
         diagnostics={
             "gradient_norm": norms.pop(AGENT),
             "lever_gradient_norm": sum(norms.values(), 0.0),

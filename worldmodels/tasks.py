@@ -1,10 +1,15 @@
 """The MuJoCo Playground tasks, described without importing Playground."""
 
 import difflib
+import os
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from levergate.errors import LevergateError
 from levergate.stats import ScoreRange
+
+MENAGERIE_VARIABLE = "LEVERGATE_MENAGERIE"
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,21 @@ class Task:
     def score_range(self, episode_steps: int) -> ScoreRange:
         high = None if self.highest_reward is None else self.highest_reward * episode_steps
         return ScoreRange(0.0, high, self.ceiling if episode_steps == self.episode_steps else None)
+
+    def simulator(self) -> Any:
+        """With Playground's reset, step and action_size."""
+        # Playground takes seconds to import, so only a process that trains does.
+        from mujoco_playground import registry
+        from mujoco_playground._src import mjx_env
+
+        folder = os.environ.get(MENAGERIE_VARIABLE)
+        if folder and self.name in PANDA_TASKS:
+            if not Path(folder, "franka_emika_panda").is_dir():
+                raise LevergateError(
+                    f"{MENAGERIE_VARIABLE}: {folder} has no franka_emika_panda folder"
+                )
+            mjx_env.MENAGERIE_PATH = type(mjx_env.MENAGERIE_PATH)(Path(folder).resolve())
+        return registry.load(self.name, config_overrides={"impl": "jax"})
 
 
 _CONTROL_SUITE = """

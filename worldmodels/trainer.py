@@ -30,12 +30,17 @@ class Trainer(NamedTuple):
     levers: tuple[Lever, ...]
     schedule: Schedule
     optimisation: int | None = None  # see `devices.compiled`
+    kind: type[Model] = Model
+
+    @property
+    def pace(self) -> loop.Pace:
+        return loop.Pace(*(getattr(self.schedule, name) for name in loop.Pace._fields))
 
     def start(self, seed: int) -> Training:
         # What only shapes the config or the key is left out, so that such arms share a compile.
         traced = [hook for hook in hooks.HOOKS if hook != "configure"]
         levers = tuple(it for it in self.levers if any(hooks.overrides(it, h) for h in traced))
-        model = Model(
+        model = self.kind(
             replace(self.config, stream=0), levers, self.environment.spaces, self.schedule.steps
         )
         key = np.random.SeedSequence([seed, self.config.stream]).generate_state(2)
@@ -47,8 +52,7 @@ class Trainer(NamedTuple):
     def advance(self, state: Training, until: int) -> Training:
         """Train until `until` decisions have been made. `state` is used up."""
         advance = compiled(loop.advance, self.optimisation, static_argnums=0, donate_argnums=1)
-        warm_up = self.schedule.random_decisions, self.schedule.first_updates
-        advanced: Training = advance(self.environment, state, until, *warm_up)
+        advanced: Training = advance(self.environment, state, until, self.pace)
         return advanced
 
     def evaluate(self, state: Training, key: Array) -> Episodes:

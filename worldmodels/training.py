@@ -1,17 +1,22 @@
-"""One seed from start to end: compiled stretches, with refits and evaluations between them."""
+"""Training as compiled stretches, with refits and evaluations between them."""
 
-from collections.abc import Callable
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from levergate.errors import LevergateError
-from worldmodels import hooks
+from worldmodels import batching, hooks
+from worldmodels.checkpoint import Progress
 from worldmodels.lever import Lever
 from worldmodels.loop import Stream, Training
 from worldmodels.model import Model
 from worldmodels.trainer import Trainer
+
+_LONGEST_STRETCH = 2500  # decisions, so that a long run has chances to save
 
 
 def _refits(trainer: Trainer) -> dict[int, list[Lever]]:
@@ -43,26 +48,38 @@ def _refit(trainer: Trainer, state: Training, lever: Lever) -> Training:
 
 
 def _is_finite(model: Model) -> bool:
-    params = (model.params, [own.params for own in model.own.values()])
-    return all(np.isfinite(leaf).all() for leaf in jax.device_get(jax.tree.leaves(params)))
+    return all(np.isfinite(leaf).all() for leaf in jax.device_get(model.all_parameters()))
 
 
-def train(
-    trainer: Trainer, seed: int, progress: Callable[[float], None] = lambda done: None
-) -> tuple[Training, np.ndarray]:
-    """The last state, and returns [evaluation, episode], which are NaN from a divergence on."""
-    schedule = trainer.schedule
-    refits, state = _refits(trainer), trainer.start(seed)
+def stretches(trainer: Trainer, group: Sequence[Progress]) -> Iterator[float]:
+    """Train seeds that are equally far along to their end, in place. Yields the share done."""
+    schedule, refits = trainer.schedule, _refits(trainer)
     evaluations = schedule.evaluation_decisions
-    returns = np.full((len(evaluations), schedule.episodes), np.nan)
-    for stop in sorted({*evaluations, *refits}):
-        state = trainer.advance(state, stop)
-        if not _is_finite(state.learner.model):
-            break
-        for lever in refits.get(stop, ()):
-            state = _refit(trainer, state, lever)
+    pauses = range(_LONGEST_STRETCH, schedule.decisions, _LONGEST_STRETCH)
+    made = int(group[0].state.replay.added)
+    for stop in sorted(it for it in {*evaluations, *refits, *pauses} if it > made):
+        if all(each.diverged for each in group):
+            return
+        started = time.perf_counter()
+        # A diverged seed keeps its place, as another batch size would be another program.
+        states = batching.advance(trainer, [each.state for each in group], stop)
+        for each, state in zip(group, states, strict=True):
+            each.diverged = each.diverged or not _is_finite(state.learner.model)
+            for lever in () if each.diverged else refits.get(stop, ()):
+                state = _refit(trainer, state, lever)
+            each.state = state
         if stop in evaluations:
-            episodes = trainer.evaluate(state, state.key(Stream.EVALUATIONS, stop))
-            returns[evaluations.index(stop)] = episodes.returns
-        progress(stop / schedule.decisions)
-    return state, returns
+            keys = [each.state.key(Stream.EVALUATIONS, stop) for each in group]
+            returns = batching.evaluate(trainer, [each.state for each in group], keys)
+            for each, scores in zip(group, returns, strict=True):
+                each.returns[evaluations.index(stop)] = np.nan if each.diverged else scores
+        for each in group:
+            each.seconds += (time.perf_counter() - started) / len(group)
+        yield stop / schedule.decisions
+
+
+def train(trainer: Trainer, seed: int) -> Progress:
+    """One seed from start to end, with no checkpoints."""
+    progress = Progress.start(trainer, seed)
+    deque(stretches(trainer, [progress]), maxlen=0)
+    return progress

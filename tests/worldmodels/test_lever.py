@@ -20,7 +20,7 @@ from worldmodels.training import train
 
 def run(*levers, **options):
     trainer = clock_trainer(*levers, **options)
-    return summarise(trainer, *train(trainer, seed=0))
+    return summarise(trainer, train(trainer, seed=0))
 
 
 @dataclass(frozen=True)
@@ -115,11 +115,12 @@ class Everything(Lever):
 @pytest.fixture(scope="module")
 def everything():
     trainer = clock_trainer(Everything())
-    return trainer, *train(trainer, seed=0)
+    return trainer, train(trainer, seed=0)
 
 
 def test_each_hook_has_its_effect(everything):
-    trainer, state, returns = everything
+    trainer, progress = everything
+    state = progress.state
     model, stored = state.learner.model, state.replay.steps
     assert model[Everything].state == {"seen": 53, "refitted_at": 90}
     # Adam moves a parameter with a constant gradient by its rate, in each of 38 updates.
@@ -128,29 +129,29 @@ def test_each_hook_has_its_effect(everything):
     assert set(np.ravel(stored.action[20:])) == {0.25}
     for network in ("encoder", "dynamics"):
         assert model.params[network]["params"]["trunk"]["extra"]["kernel"].shape == (16, 5)
-    assert summarise(trainer, state, returns).facts["planner"] == "constant"
+    assert summarise(trainer, progress).facts["planner"] == "constant"
 
 
 def test_a_schedule_changes_settings_from_its_step_on(everything):
-    trainer, last, _ = everything
+    trainer, last = everything
     at_80 = trainer.advance(trainer.start(0), 40).learner.model.params["dynamics"]
     at_78 = trainer.advance(trainer.start(0), 39).learner.model.params["dynamics"]
     assert not all(jax.tree.leaves(jax.tree.map(np.array_equal, at_78, at_80)))
     stopped = trainer.advance(trainer.start(0), 53).learner.model.params["dynamics"]
     jax.tree.map(np.testing.assert_array_equal, at_80, stopped)
-    assert last.learner.model.config.learning_rate == np.float32(2e-3)
+    assert last.state.learner.model.config.learning_rate == np.float32(2e-3)
 
 
 def test_diagnostics_are_measured_from_a_checkpoint(everything, tmp_path):
-    trainer, state, _ = everything
-    checkpoint.save(tmp_path, state)
-    values = diagnostics.measure(trainer, checkpoint.load(tmp_path, trainer), trainer.levers)
+    trainer, progress = everything
+    checkpoint.save(tmp_path, progress)
+    values = diagnostics.measure(trainer, checkpoint.load(tmp_path, trainer).state, trainer.levers)
     assert values == {"own_parameter": pytest.approx(0.38, rel=1e-4), "window_length": 12}
 
 
 def test_the_other_arm_gets_the_diagnostics_that_need_nothing_it_lacks():
     trainer = clock_trainer()
-    assert diagnostics.measure(trainer, train(trainer, 0)[0], [Everything()]) == {
+    assert diagnostics.measure(trainer, train(trainer, 0).state, [Everything()]) == {
         "window_length": 12
     }
 
@@ -240,7 +241,9 @@ def test_a_faulty_hook_is_named_with_its_line_before_anything_is_compiled(lever,
     world = clock_trainer().environment
 
     def program(model):
-        return loop.advance(world, loop.start(world, 50, model, jax.random.PRNGKey(0)), 9, 5, 1)
+        return loop.advance(
+            world, loop.start(world, 50, model, jax.random.PRNGKey(0)), 9, loop.Pace(5, 1, 100)
+        )
 
     model = replace(clock_trainer().start(0).learner.model, levers=(lever,))
     with pytest.raises(LevergateError, match=rf"test_lever.py:\d+: {message}"):

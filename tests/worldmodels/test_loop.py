@@ -13,8 +13,8 @@ from worldmodels.training import train
 
 @pytest.fixture(scope="module")
 def run():
-    state, returns = train(clock_trainer(terminates=True), seed=0)
-    return state, jax.device_get(state.replay.steps), returns
+    done = train(clock_trainer(terminates=True), seed=0)
+    return done.state, jax.device_get(done.state.replay.steps), done.returns
 
 
 def test_a_run_makes_exactly_its_budget_of_decisions_and_updates(run):
@@ -64,7 +64,7 @@ def test_an_evaluation_stops_earning_at_termination(run):
 
 
 def test_evaluating_more_often_does_not_change_training(run):
-    often, _ = train(clock_trainer(terminates=True, evaluations=9), seed=0)
+    often = train(clock_trainer(terminates=True, evaluations=9), seed=0).state
     jax.tree.map(np.testing.assert_array_equal, often, run[0])
 
 
@@ -78,5 +78,5 @@ def test_seeds_and_streams_differ_from_each_other():
 
 def test_a_diverged_seed_scores_nan_and_spoils_no_later_seed(run):
     config = replace(DEBUG.config, learning_rate=float("inf"))
-    assert np.isnan(train(clock_trainer(terminates=True, config=config), seed=0)[1]).all()
-    np.testing.assert_array_equal(train(clock_trainer(terminates=True), seed=0)[1], run[2])
+    assert np.isnan(train(clock_trainer(terminates=True, config=config), seed=0).returns).all()
+    np.testing.assert_array_equal(train(clock_trainer(terminates=True), seed=0).returns, run[2])
