@@ -1,30 +1,79 @@
 """The redundancy criterion: three probes, one verdict."""
 
-import numpy as np
+from collections.abc import Iterator
 
-from levergate.probes.results import Alignment, Criterion, Decodability, Structure
+from levergate.probes.classes import communities
+from levergate.probes.counts import checked_counts, decode_both, transfer
+from levergate.probes.decodability import decodability
+from levergate.probes.relations import checked_relations
+from levergate.probes.results import Alignment, Criterion, Decodability, Structure, Verdict
 from levergate.probes.rollouts import Rollouts
+from levergate.probes.thinning import figure_data
 from levergate.probes.thresholds import Thresholds
 
 DEFAULTS = Thresholds()
+PREDICTIONS: dict[Verdict, str] = {
+    "headroom": "abstraction may help",
+    "no structure": "no gain",
+    "wrong structure": "no gain, or harm",
+    "redundant": "no gain",
+    "inconclusive": "none",
+}
 
 
 def probe(rollouts: Rollouts, thresholds: Thresholds = DEFAULTS) -> Criterion:
-    """Whether an abstraction objective has room to help the model that gave `rollouts`."""
-    episodes, steps, dimensions = np.shape(rollouts.latent)
-    reason = "No probe has run."
+    """Whether an abstraction objective has room to help the model that gave `rollouts`.
+
+    Raises `LevergateError` on malformed arrays. Sound ones that cannot decide are "inconclusive".
+    """
+    counts, relations = checked_counts(rollouts), checked_relations(rollouts)
+    episodes = counts.trained
+    value, returns = decode_both(episodes)
+    c1 = decodability(episodes, value, returns, thresholds)
+    found = communities(episodes, relations, thresholds)
+    c2a, c2b = found.c2a.result, found.c2b
+    outcome, reason = verdict(c1, c2a, c2b)
     return Criterion(
-        "inconclusive",
-        "none",
-        reason,
-        "monolithic",
-        Decodability(None, reason),
-        Structure("transition", None, reason),
-        Alignment(None, reason),
-        None,
-        episodes,
-        episodes * steps,
-        dimensions,
-        0.99,
-        thresholds,
+        verdict=outcome,
+        prediction=PREDICTIONS[outcome],
+        reason=reason,
+        latent_class=found.latent_class,
+        c1=c1,
+        c2a=c2a,
+        c2b=c2b,
+        counts=transfer(counts, thresholds, (value, returns)),
+        episodes=len(episodes),
+        states=len(episodes.latent),
+        dimensions=episodes.latent.shape[1],
+        discount=episodes.discount,
+        thresholds=thresholds,
+        notes=(*rollouts.notes, *counts.notes, *_notes(rollouts, c2a, c2b, thresholds)),
+        figures=figure_data(value, found.c2a),
     )
+
+
+def verdict(c1: Decodability, c2a: Structure, c2b: Alignment) -> tuple[Verdict, str]:
+    """The first probe that does not pass decides, and gives the reason."""
+    failures: tuple[Verdict, ...] = ("headroom", "no structure", "wrong structure")
+    results: tuple[Decodability | Structure | Alignment, ...] = (c1, c2a, c2b)
+    for result, failure in zip(results, failures, strict=True):
+        if result.passed is None:
+            either_way = "" if result is c1 else " C1 passes, so any outcome predicts no gain."
+            return "inconclusive", result.reason + either_way
+        if not result.passed:
+            return failure, result.reason
+    return "redundant", "The latent gives the value, and has communities that follow the task."
+
+
+def _notes(
+    rollouts: Rollouts, c2a: Structure, c2b: Alignment, thresholds: Thresholds
+) -> Iterator[str]:
+    if rollouts.coupling is not None and rollouts.attention is not None:
+        yield "`attention` is not read, since `coupling` makes this an entity model."
+    for name, result in (("C2a", c2a), ("C2b", c2b)):
+        if result.passed and result.untrained and result.untrained.passed:
+            yield f"The untrained model passes {name} too, so training is not the cause."
+    if c2b.passed is None or c2b.low is None or c2b.high is None:
+        return
+    if c2b.low < thresholds.alignment < c2b.high:
+        yield "C2b's interval includes its threshold, so other episodes may decide otherwise."

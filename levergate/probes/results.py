@@ -80,7 +80,7 @@ class Alignment:
     For entities, `alignment` is the average precision against the known pairs. `failure` is
     "motion phase" or "unrelated". `phase_share` is the share of the target's variance that phase
     explains, and `label_phase_share` that of the communities' entropy. `others` holds what
-    decides nothing: "reward", "similarity", "untrained similarity".
+    decides nothing: "reward", or "similarity" with an `untrained` of its own.
     """
 
     passed: bool | None
@@ -159,5 +159,5 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(each) for each in value]
     if isinstance(value, float):
-        return float(f"{value:.6g}") if math.isfinite(value) else None
+        return float(f"{value:.9g}") if math.isfinite(value) else None
     return value

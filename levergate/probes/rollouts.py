@@ -14,7 +14,7 @@ class Rollouts:
         latent: [episode, step, dim].
         value: [episode, step], the model's own V at each latent.
         reward: [episode, step], earned by the action taken at that step.
-        discount: by default `clip(1 - 5/steps, 0.95, 0.995)`.
+        discount: by default `clip(1 - 5/T, 0.95, 0.995)`, where T is the longest episode.
         length: [episode], the steps that count. Later ones are padding, and may hold anything.
         terminated: [episode], true where the task ended the episode and no time limit did.
         observation: [episode, step, feature], for the raw-observation control.
@@ -38,6 +38,7 @@ class Rollouts:
         held_out: the same model at object counts that it never trained on, by count. Each needs
             `latent`, `value` and `reward`, and may have `length` and `terminated`.
         flat: the flat control at the training counts, with a `held_out` of its own.
+        notes: remarks on where the arrays came from, which the result repeats.
     """
 
     latent: ArrayLike
@@ -64,3 +65,4 @@ class Rollouts:
     objects: ArrayLike | None = None
     held_out: Mapping[int, "Rollouts"] = field(default_factory=dict)
     flat: "Rollouts | None" = None
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,87 @@
+"""C1: is the value a linear function of the latent, on episodes that the decoder never saw?"""
+
+from dataclasses import replace
+
+from levergate.probes.arrays import Numbers, varies
+from levergate.probes.dimensions import dimensions
+from levergate.probes.episodes import Episodes
+from levergate.probes.results import Decodability, Scores
+from levergate.probes.returns import Target, at_every_state
+from levergate.probes.scoring import Decoding, decode, score_of
+from levergate.probes.thresholds import Thresholds
+
+_LONG_EPISODE = 500
+_SHORT_EPISODES_NEEDED = 32
+_STATES_PER_DIMENSION = 4
+
+
+def decodability(
+    episodes: Episodes,
+    value: Decoding | None,
+    returns: Decoding | None,
+    thresholds: Thresholds,
+) -> Decodability:
+    """`value` and `returns` are decoded from the trained latent."""
+    targets = [None if each is None else each.target for each in (value, returns)]
+    untrained, head = episodes.untrained_latent, at_every_state(episodes.untrained_value)
+    result = Decodability(
+        *_judged(episodes, value, thresholds),
+        monte_carlo=score_of(returns),
+        untrained=_control(untrained, targets, episodes),
+        observation=_control(episodes.observation, targets, episodes),
+        untrained_value=None if untrained is None else score_of(decode(untrained, head, episodes)),
+    )
+    figures = dimensions(episodes.latent, episodes.value_gradient)
+    if value is not None:
+        figures |= {**vars(value.score), "in_sample_r2": value.fit.in_sample_r2}
+    result = replace(result, **figures)  # type: ignore[arg-type]
+    return replace(result, flags=_flags(result, thresholds))
+
+
+def _control(
+    features: Numbers | None, targets: list[Target | None], episodes: Episodes
+) -> Scores | None:
+    if features is None:
+        return None
+    return Scores(*(score_of(decode(features, target, episodes)) for target in targets))
+
+
+def _judged(
+    episodes: Episodes, value: Decoding | None, thresholds: Thresholds
+) -> tuple[bool | None, str]:
+    if not varies(episodes.value):
+        return None, "The value is constant, to within rounding, so there is nothing to decode."
+    if episodes.shortage or value is None:
+        return None, str(episodes.shortage)
+    if not varies(episodes.latent).any():
+        return None, "The latent is constant, so the value cannot have come from it."
+    found = f"Held-out R² for the value is {value.score.r2:.4f}"
+    if value.score.r2 >= thresholds.r2:
+        return True, f"{found}, which reaches {thresholds.r2:g}."
+    if value.fit.in_sample_r2 >= thresholds.r2 and (remedy := _more_data(episodes)):
+        return None, f"{found}, but the decoder fits in sample and may only lack data: {remedy}."
+    return False, f"{found}, below {thresholds.r2:g}."
+
+
+def _more_data(episodes: Episodes) -> str | None:
+    states, width = episodes.latent.shape
+    if len(episodes) < _SHORT_EPISODES_NEEDED and episodes.length.mean() < _LONG_EPISODE:
+        return f"collect {_SHORT_EPISODES_NEEDED} episodes when they are this short"
+    if states < _STATES_PER_DIMENSION * width:
+        return f"collect {_STATES_PER_DIMENSION * width:,} states for {width:,} dimensions"
+    return None
+
+
+def _flags(result: Decodability, thresholds: Thresholds) -> tuple[str, ...]:
+    if result.r2 is None or result.low is None or result.high is None:
+        return ()
+    controls = [each.value for each in (result.untrained, result.observation) if each]
+    returns = result.monte_carlo
+    raised = {
+        "borderline": result.low < thresholds.r2 < result.high,
+        "critic only": returns is not None and returns.r2 < thresholds.critic_only,
+        "uninformative": any(
+            each.r2 >= result.r2 - thresholds.uninformative for each in controls if each
+        ),
+    }
+    return tuple(flag for flag, is_raised in raised.items() if is_raised)
