@@ -5,6 +5,7 @@ import os
 from worldmodels.agent import TDMPC2
 from worldmodels.coefficients import static
 from worldmodels.config import Config
+from worldmodels.entropy import structural_entropy
 from worldmodels.lever import Lever, Own, Planner, Rollout, Trained, Transition, diagnostic
 from worldmodels.model import Model
 from worldmodels.profiles import DENSE, PANDA, SPARSE
@@ -27,4 +28,5 @@ __all__ = [
     "Transition",
     "diagnostic",
     "static",
+    "structural_entropy",
 ]

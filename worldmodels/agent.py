@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from levergate.arm import Budget, Description, Effort, Estimate, Platform, Run, Seed, Setting, Suite
-from levergate.errors import LevergateError
+from levergate.errors import LevergateError, short_path
 from worldmodels import devices, estimates, hooks
 from worldmodels.config import Config, check_config
 from worldmodels.lever import Lever
@@ -18,6 +18,8 @@ from worldmodels.profiles import Schedule, profile_named
 from worldmodels.tasks import Task
 
 if TYPE_CHECKING:
+    from levergate.probes import Rollouts
+    from worldmodels.loop import Training
     from worldmodels.trainer import Trainer
 
 _COPIES_IN_A_BATCH = 3  # of a seed's state: before a stretch, stacked, and after
@@ -89,14 +91,33 @@ class Agent:
         trainer = self.trainer(setting)
         return diagnostics.measure(trainer, checkpoint.load(folder, trainer).state, levers)
 
+    def rollouts(self, setting: Setting, folder: Path) -> Rollouts:
+        """New episodes of a run that was trained with `Seed.keep`, as the probes read them."""
+        from worldmodels import checkpoint
+
+        trainer = self.trainer(setting)
+        progress = checkpoint.load(folder, trainer)
+        if progress.diverged:
+            raise LevergateError(f"{short_path(folder)}: the run diverged. Probe another seed.")
+        task = self._resolve(setting)[0]
+        arrays = self._rollouts(task, trainer, progress.state)
+        return replace(arrays, joint_state=arrays.observation) if task.cyclic else arrays
+
+    def _rollouts(self, task: Task, trainer: Trainer, state: Training) -> Rollouts:
+        from worldmodels.probing import Subject
+
+        subject = Subject(trainer, state)
+        return subject.rollouts(subject.episodes())
+
     def trainer(self, setting: Setting) -> Trainer:
-        from worldmodels import environment, trainer
+        from worldmodels import environment, origin, trainer
 
         devices.keep_compiled_programs()
         task, config, schedule = self._resolve(setting)
         world = environment.load(task, schedule.action_repeat, schedule.episode_decisions)
         optimisation = profile_named(setting.profile).optimisation
-        return trainer.Trainer(world, config, self.levers, schedule, optimisation, self.kind)
+        text = origin.write(self.describe(), setting)
+        return trainer.Trainer(world, config, self.levers, schedule, optimisation, self.kind, text)
 
     def _resolve(self, setting: Setting) -> tuple[Task, Config, Schedule]:
         task, config, schedule = profile_named(setting.profile).resolve(setting.task, setting.steps)

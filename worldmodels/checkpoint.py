@@ -1,7 +1,10 @@
 """A run's whole state as plain arrays in one .npz file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import jax
@@ -9,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from levergate import files
+from levergate.errors import LevergateError, short_path
 from worldmodels.loop import Training
 from worldmodels.trainer import Trainer
 
@@ -31,26 +35,54 @@ class Progress:
         return cls(trainer.start(seed), np.full(shape, np.nan))
 
 
-def save(folder: Path, progress: Progress) -> None:
+def file_at(path: Path) -> Path:
+    """A checkpoint, given as itself or as its run's folder."""
+    return path / NAME if path.is_dir() else path
+
+
+def save(folder: Path, progress: Progress, origin: str = "") -> None:
     leaves = jax.tree.leaves_with_path(progress.state)
     arrays = {jax.tree_util.keystr(path): leaf for path, leaf in leaves}
     arrays |= {name: value for name, value in vars(progress).items() if name != "state"}
     with files.replacing(folder / NAME) as file:
-        np.savez(file, format=FORMAT, **arrays)
+        np.savez(file, format=FORMAT, agent=origin, **arrays)
 
 
-def load(folder: Path, trainer: Trainer) -> Progress:
+def origin_of(path: Path) -> str:
+    """The text that `origin.write` gave for its run."""
+    with _opened(path) as arrays:
+        return str(arrays["agent"])
+
+
+def load(path: Path, trainer: Trainer) -> Progress:
     """`trainer` must be that of the saved run, since it supplies the structure."""
     blank = trainer.start(seed=0)
+    with _opened(path) as arrays:
+
+        def restored(keys: Any, like: jax.Array) -> jax.Array:
+            name = jax.tree_util.keystr(keys)
+            if (saved := arrays[name]).shape != like.shape:
+                raise ValueError(f"{name} has shape {saved.shape}, not {like.shape}")
+            return jnp.asarray(saved, like.dtype)
+
+        state = jax.tree.map_with_path(restored, blank)
+        return Progress(
+            state, arrays["returns"], float(arrays["seconds"]), bool(arrays["diverged"])
+        )
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    file = file_at(path)
+    if not file.exists():
+        raise LevergateError(
+            f"{short_path(file)} does not exist. Only pilots and runs trained with Seed.keep leave "
+            "a checkpoint."
+        )
     try:
-        with np.load(folder / NAME, allow_pickle=False) as arrays:
+        with np.load(file, allow_pickle=False) as arrays:
             if arrays["format"] != FORMAT:
                 raise ValueError(f"it has format {arrays['format']}, not {FORMAT}")
-            state = jax.tree.map_with_path(
-                lambda path, _: jnp.asarray(arrays[jax.tree_util.keystr(path)]), blank
-            )
-            return Progress(
-                state, arrays["returns"], float(arrays["seconds"]), bool(arrays["diverged"])
-            )
-    except (OSError, EOFError, BadZipFile, KeyError, ValueError) as error:
-        raise files.damaged(folder / NAME, error, "Delete its folder to train it again.") from error
+            yield arrays
+    except (OSError, EOFError, BadZipFile, KeyError, TypeError, ValueError) as error:
+        raise files.damaged(file, error, "Delete its folder to train it again.") from error

@@ -35,7 +35,8 @@ def measure(trainer: Trainer, state: Training, levers: Iterable[Lever]) -> dict[
 
     def play_with(planner: Planner) -> Episodes:
         program = partial(play, trainer.environment, model, planner, count)
-        played: Episodes = compiled(program, trainer.optimisation)(episode_key)
+        # A planner is a closure, so its program can serve no other call and is not kept.
+        played: Episodes = compiled.__wrapped__(program, trainer.optimisation)(episode_key)
         return played
 
     @cache

@@ -36,7 +36,7 @@ def finish(
             at_once, group = size // 2, {}
         for seed, progress in group.items():
             if seed.keep:
-                checkpoint.save(seed.folder, progress)
+                checkpoint.save(seed.folder, progress, trainer.origin)
             yield seed, summarise(trainer, progress)
             if not seed.keep:
                 (seed.folder / checkpoint.NAME).unlink(missing_ok=True)
@@ -60,7 +60,7 @@ def _train(trainer: Trainer, group: dict[Seed, Progress]) -> Iterator[float]:
     for share in stretches(trainer, list(group.values())):
         if share < 1 and (started := time.monotonic()) >= due:
             for seed, progress in group.items():
-                checkpoint.save(seed.folder, progress)
+                checkpoint.save(seed.folder, progress, trainer.origin)
             pause = (time.monotonic() - started) / _MOST_SHARE_OF_TIME_SAVING
             due = started + max(pause, _LEAST_SECONDS_BETWEEN_SAVES)
         yield share

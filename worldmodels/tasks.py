@@ -19,6 +19,7 @@ class Task:
     terminates: bool = False
     highest_reward: float | None = 1.0  # of one step; none is negative
     ceiling: float | None = None  # the best return that is reachable, where well below the bound
+    cyclic: bool = False  # whether good behaviour is a gait, and the observation its joint state
 
     def score_range(self, episode_steps: int) -> ScoreRange:
         high = None if self.highest_reward is None else self.highest_reward * episode_steps
@@ -50,8 +51,12 @@ PANDA_TASKS = ("PandaPickCube", "PandaPickCubeOrientation", "PandaOpenCabinet")
 
 # The pole starts at the bottom, and no policy earns full reward while it swings up.
 _CEILINGS = {"CartpoleSwingup": 880.0}
+_CYCLIC = "CheetahRun FingerSpin HopperHop HumanoidRun HumanoidWalk WalkerRun WalkerWalk"
 
-TASKS = {name: Task(name, ceiling=_CEILINGS.get(name)) for name in _CONTROL_SUITE.split()} | {
+TASKS = {
+    name: Task(name, ceiling=_CEILINGS.get(name), cyclic=name in _CYCLIC.split())
+    for name in _CONTROL_SUITE.split()
+} | {
     name: Task(name, episode_steps=150, terminates=True, highest_reward=None)
     for name in PANDA_TASKS
 }

@@ -31,6 +31,7 @@ class Trainer(NamedTuple):
     schedule: Schedule
     optimisation: int | None = None  # see `devices.compiled`
     kind: type[Model] = Model
+    origin: str = ""  # for its checkpoints: see `origin.write`
 
     @property
     def pace(self) -> loop.Pace:
