@@ -16,7 +16,9 @@ from levergate.sources import digest
 FORMAT = 1
 FOLDER = ".levergate"  # in a campaign
 _REMEDY = "Delete its folder, and the run will be trained again."
-_OWN_FILES = {"run.json", "identity.json", "log.txt", "lock", "retraining", "slurm.json"}
+LOCK, TICKET = "lock", "slurm.json"  # in a run's folder
+_OWN_FILES = {"run.json", "identity.json", "log.txt", "retraining", LOCK, TICKET}
+_OWN_FILES |= {files.DRAFTS.replace("*", TICKET)}  # which is written without the lock
 
 
 def is_arms(name: str) -> bool:
@@ -50,14 +52,14 @@ class Slot:
 
     @property
     def is_claimed(self) -> bool:
-        return is_locked(self.folder / "lock")
+        return is_locked(self.folder / LOCK)
 
     @contextmanager
     def claim(self) -> Iterator[bool]:
         """Whether this process has the folder to itself. It never waits, so it cannot deadlock."""
         with ExitStack() as stack:
             with files.writing_to(self.folder):
-                descriptor = stack.enter_context(locked(self.folder / "lock", wait=False))
+                descriptor = stack.enter_context(locked(self.folder / LOCK, wait=False))
             yield descriptor is not None
 
     def label(self) -> None:
@@ -100,6 +102,11 @@ class Slot:
 @dataclass(frozen=True)
 class Store:
     folder: Path
+
+    @property
+    def slurm(self) -> Path:
+        """What submitit writes, and what the cluster's nodes have said of themselves."""
+        return self.folder / "slurm"
 
     def slot(self, key: str, identity: dict[str, Any]) -> Slot:
         """`identity` has arm, code, profile, task, configuration, platform and seed."""

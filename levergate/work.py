@@ -1,14 +1,15 @@
 """What a worker process is asked to do."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from levergate import files
-from levergate.arm import Arm, Seed
+from levergate.arm import Arm, Run, Seed, Setting
 from levergate.errors import LevergateError
 from levergate.identity import code_of
 from levergate.jobs import Job, name_of
@@ -57,9 +58,9 @@ class Assignment:
         slot = job.slot
         slot.label()
         with files.writing_to(slot.folder):
-            for draft in slot.folder.glob(files.DRAFTS):
-                if draft.name != ".slurm.json.tmp":  # which pytest may be writing now
-                    draft.unlink()
+            for path in slot.arms_files():
+                if path.match(files.DRAFTS) and path.is_file():
+                    path.unlink()
             if slot.run_file.exists():
                 slot.retraining.touch()
             if slot.log != self.log:
@@ -83,6 +84,20 @@ def _needs_training(job: Job) -> bool:
     return not job.slot.run_file.exists() or job.slot.lost_its_checkpoint
 
 
+def _runs(
+    arm: Arm, setting: Setting, seeds: list[Seed], progress: Callable[[float], None]
+) -> Iterator[tuple[Seed, Run]]:
+    if arm.platform().batches:
+        yield from arm.run(setting, seeds, progress)
+        return
+    for before, seed in enumerate(seeds):
+        yield from arm.run(setting, [seed], partial(_of_all, progress, before, len(seeds)))
+
+
+def _of_all(progress: Callable[[float], None], before: int, total: int, done: float) -> None:
+    progress((before + done) / total)
+
+
 def _train(jobs: list[Job], progress: Callable[[float], None]) -> None:
     seeds = [Seed(job.seed, job.slot.folder, keep=job.diagnosis is not None) for job in jobs]
     left = dict(zip(seeds, jobs, strict=True))
@@ -93,7 +108,7 @@ def _train(jobs: list[Job], progress: Callable[[float], None]) -> None:
         share = float(done)
         progress(share)
 
-    for seed, run in jobs[0].arm.run(jobs[0].setting, seeds, note):
+    for seed, run in _runs(jobs[0].arm, jobs[0].setting, seeds, note):
         slot = left.pop(seed).slot
         if slot.run_file.exists():
             slot.retraining.unlink(missing_ok=True)

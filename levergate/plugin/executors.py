@@ -1,13 +1,16 @@
 """The options that say where runs are trained, and the runner that they ask for."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
 
+from levergate.errors import LevergateError
 from levergate.local import LocalRunner
 from levergate.plugin.progress import ProgressDisplay
 from levergate.runner import Runner
+from levergate.slurm.settings import parse
 from levergate.store import FOLDER, Store
 
 
@@ -38,7 +41,23 @@ def add_options(group: pytest.OptionGroup) -> None:
 
 def make_runner(config: pytest.Config, root: Path) -> Runner:
     store, display = Store(root / FOLDER), ProgressDisplay(config).shown
-    return LocalRunner(store, config.option.gate_workers, display)
+    if config.option.gate_executor == "local":
+        return LocalRunner(store, config.option.gate_workers, display)
+    from levergate.slurm.runner import SlurmRunner  # submitit is slow to import
+
+    settings = parse(config.option.gate_slurm)
+    runner = SlurmRunner(store, settings, config.option.gate_workers, display)
+    config.pluginmanager.register(_Farewell(lambda: runner.farewell))
+    return runner
+
+
+class _Farewell:
+    def __init__(self, text: Callable[[], str | None]) -> None:
+        self._text = text
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if text := self._text():
+            terminalreporter.write_line(text)
 
 
 def _count(text: str) -> int:
@@ -47,6 +66,9 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _setting(text: str) -> tuple[str, str]:
-    key, _, value = text.partition("=")
-    return key, value
+def _setting(text: str) -> str:
+    try:
+        parse([text])
+    except LevergateError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+    return text
