@@ -35,7 +35,7 @@ def evaluate(trainer: Trainer, states: Sequence[Training], keys: Sequence[Array]
     program = compiled(_evaluate, trainer.optimisation, static_argnums=(0, 1))
     models = _stack([trainer.model(state) for state in states])
     episodes: evaluation.Episodes = program(
-        trainer.environment, trainer.schedule.episodes, models, jnp.stack(keys)
+        trainer.evaluated_in, trainer.schedule.episodes, models, jnp.stack(keys)
     )
     return episodes.returns
 

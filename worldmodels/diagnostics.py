@@ -34,7 +34,7 @@ def measure(trainer: Trainer, state: Training, levers: Iterable[Lever]) -> dict[
     episodes = trainer.evaluate(state, episode_key)
 
     def play_with(planner: Planner) -> Episodes:
-        program = partial(play, trainer.environment, model, planner, count)
+        program = partial(play, trainer.evaluated_in, model, planner, count)
         # A planner is a closure, so its program can serve no other call and is not kept.
         played: Episodes = compiled.__wrapped__(program, trainer.optimisation)(episode_key)
         return played

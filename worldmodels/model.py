@@ -178,11 +178,15 @@ class Model:
     def _encoder(self) -> nn.Module:
         return self._latent_network((self.config.encoder_width,))
 
-    def _latent_network(self, widths: tuple[int, ...]) -> nn.Module:
+    def trunk(self, widths: tuple[int, ...]) -> nn.Module:
+        """Hidden layers of these widths, as the levers leave them."""
         trunk: nn.Module = Trunk(widths)
         for lever in hooks.having(self.levers, "trunk"):
             trunk = hooks.call(lever, "trunk", trunk, returns=nn.Module)
-        return LatentNetwork(trunk, self.config.latent_size, self.config.simnorm_group)
+        return trunk
+
+    def _latent_network(self, widths: tuple[int, ...]) -> nn.Module:
+        return LatentNetwork(self.trunk(widths), self.config.latent_size, self.config.simnorm_group)
 
     def _q_network(self) -> nn.Module:
         return self._head(self.config.bins, starts_at_zero=True, dropout=self.config.q_dropout)

@@ -32,6 +32,11 @@ class Trainer(NamedTuple):
     optimisation: int | None = None  # see `devices.compiled`
     kind: type[Model] = Model
     origin: str = ""  # for its checkpoints: see `origin.write`
+    examination: Environment | None = None  # where it is evaluated, if not where it trains
+
+    @property
+    def evaluated_in(self) -> Environment:
+        return self.examination or self.environment
 
     @property
     def pace(self) -> loop.Pace:
@@ -59,7 +64,7 @@ class Trainer(NamedTuple):
     def evaluate(self, state: Training, key: Array) -> Episodes:
         evaluate = compiled(evaluation.evaluate, self.optimisation, static_argnums=(0, 1))
         count = self.schedule.episodes
-        episodes: Episodes = evaluate(self.environment, count, self.model(state), key)
+        episodes: Episodes = evaluate(self.evaluated_in, count, self.model(state), key)
         return episodes
 
     def model(self, state: Training) -> Model:
