@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from levergate.cli import compare, init, store
+from levergate.cli import compare, init, probe, store
 from levergate.errors import LevergateError
 
 BAD_INPUT = 2
@@ -49,6 +49,6 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="levergate", description="Does this idea really work?")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (compare, init, store):
+    for command in (compare, probe, init, store):
         command.add_to(commands)
     return parser

@@ -79,7 +79,9 @@ def _judged(
             f"The communities explain {null:.0%} of any episode's {name}, so none could beat the "
             "null: collect more episodes."
         )
-    found = f"Beyond phase, the communities explain {margin:+.3f} more of the {name} than the null"
+    found = (
+        f"The communities' alignment with the {name} has a margin of {margin:+.3f} over its null"
+    )
     if margin < thresholds.alignment:
         return False, f"{found}, below {thresholds.alignment:g}."
     if p > thresholds.p:
@@ -117,9 +119,8 @@ def _exchanged(
 
 def _explained(labels: Indices, residual: Floats) -> Floats:
     """For each partition, the variance of its communities' means."""
-    return np.array(
-        [np.sum(np.bincount(each, residual) ** 2 / np.bincount(each).clip(1)) for each in labels]
-    ) / len(residual)
+    sums = [np.sum(np.bincount(each, residual) ** 2 / np.bincount(each).clip(1)) for each in labels]
+    return np.asarray(np.divide(sums, len(residual)))
 
 
 def _without_each(labels: Indices, residual: Floats, episode: Indices) -> Floats:

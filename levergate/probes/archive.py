@@ -137,7 +137,8 @@ def _nested(arrays: dict[str, Numbers], prefix: str, present: list[str]) -> Roll
         if prefix + name not in arrays:
             raise LevergateError(
                 f"`{prefix}{name}` is missing. The probes need latent[episode, step, dim], "
-                f"value[episode, step] and reward[episode, step]; found {listing(present) or 'none'}."
+                "value[episode, step] and reward[episode, step]; "
+                f"found {listing(present) or 'none'}."
             )
     found = (re.match(prefix + names.COUNT, name) for name in arrays)
     counts = sorted({int(match[1]) for match in found if match})

@@ -12,6 +12,7 @@ from levergate.probes.thinning import figure_data
 from levergate.probes.thresholds import Thresholds
 
 DEFAULTS = Thresholds()
+_FEW_DIMENSIONS = 5
 PREDICTIONS: dict[Verdict, str] = {
     "headroom": "abstraction may help",
     "no structure": "no gain",
@@ -47,7 +48,7 @@ def probe(rollouts: Rollouts, thresholds: Thresholds = DEFAULTS) -> Criterion:
         dimensions=episodes.latent.shape[1],
         discount=episodes.discount,
         thresholds=thresholds,
-        notes=(*rollouts.notes, *counts.notes, *_notes(rollouts, c2a, c2b, thresholds)),
+        notes=(*rollouts.notes, *counts.notes, *_notes(rollouts, c1, c2a, c2b, thresholds)),
         figures=figure_data(value, found.c2a),
     )
 
@@ -66,13 +67,18 @@ def verdict(c1: Decodability, c2a: Structure, c2b: Alignment) -> tuple[Verdict, 
 
 
 def _notes(
-    rollouts: Rollouts, c2a: Structure, c2b: Alignment, thresholds: Thresholds
+    rollouts: Rollouts, c1: Decodability, c2a: Structure, c2b: Alignment, thresholds: Thresholds
 ) -> Iterator[str]:
     if rollouts.coupling is not None and rollouts.attention is not None:
         yield "`attention` is not read, since `coupling` makes this an entity model."
+    if c2a.passed and c2a.graph == "transition" and (c1.latent_dimension or 0) < _FEW_DIMENSIONS:
+        yield (
+            f"The latent has fewer than {_FEW_DIMENSIONS} effective dimensions, where smooth "
+            "motion alone can pass C2a."
+        )
     for name, result in (("C2a", c2a), ("C2b", c2b)):
         if result.passed and result.untrained and result.untrained.passed:
-            yield f"The untrained model passes {name} too, so training is not the cause."
+            yield f"The untrained model passes {name} too, so the pass says little about training."
     if c2b.passed is None or c2b.low is None or c2b.high is None:
         return
     if c2b.low < thresholds.alignment < c2b.high:

@@ -26,7 +26,7 @@ class Edges:
     def of(cls, graphs: Sequence[Floats], with_zeros: bool = False) -> "Edges":
         """From symmetric matrices of one size, none empty. `with_zeros` lists every pair."""
         upper = np.triu(np.array(graphs, float))
-        upper[:, *np.diag_indices(upper.shape[1])] /= 2
+        upper /= 1 + np.eye(upper.shape[1])
         upper /= upper.max(axis=(1, 2), keepdims=True)
         upper /= 2 * upper.sum(axis=(1, 2), keepdims=True)
         graph, first, second = np.nonzero(np.triu(np.ones_like(upper), 1) if with_zeros else upper)

@@ -140,7 +140,7 @@ def _distinct(latent: Numbers, length: Indices) -> Bools:
 
 def _refuse_zero_padding(latent: Numbers, prefix: str) -> None:
     """Padding is a cluster of its own whose value is trivial to decode."""
-    blank = ~latent.any(axis=2)
+    blank = ~np.asarray(latent.any(axis=2))
     only_at_ends = not (blank[:, :-1] & ~blank[:, 1:]).any()
     if blank.any() and only_at_ends and not blank.all():
         episode, step = np.argwhere(blank)[0]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from levergate.probes import exact
 from levergate.probes.edges import Edges
 from levergate.probes.entropy import one_level, two_level
 from levergate.probes.louvain import louvain
@@ -30,9 +31,15 @@ def gaps(
     """`with_zeros` takes a zero for a measured weight, which the null moves like any other."""
     observed = Edges.of(graphs, with_zeros)
     every = observed.then(null_graphs(observed.repeated(draws), rng))
-    tried = every.repeated(len(RESOLUTIONS))
-    communities = louvain(tried, np.repeat(RESOLUTIONS, every.count), rng)
-    entropy = two_level(tried, communities).reshape(len(RESOLUTIONS), -1)
-    gap = (1 - entropy.min(axis=0) / one_level(every)).reshape(1 + draws, -1)
-    best = (entropy.argmin(axis=0) * every.count + np.arange(every.count))[: len(graphs)]
-    return Gaps(graphs, gap[0], communities[best], gap[1:])
+    communities = _partitioned(every, rng)
+    gap = (1 - two_level(every, communities) / one_level(every)).reshape(1 + draws, -1)
+    return Gaps(graphs, gap[0], communities[: len(graphs)], gap[1:])
+
+
+def _partitioned(edges: Edges, rng: np.random.Generator) -> Indices:
+    if edges.nodes <= exact.MOST_NODES:
+        return exact.best_partition(edges)
+    tried = edges.repeated(len(RESOLUTIONS))
+    communities = louvain(tried, np.repeat(RESOLUTIONS, edges.count), rng)
+    best = two_level(tried, communities).reshape(len(RESOLUTIONS), -1).argmin(axis=0)
+    return np.asarray(communities[best * edges.count + np.arange(edges.count)])

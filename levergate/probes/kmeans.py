@@ -14,8 +14,8 @@ Points = NDArray[np.float32]
 NODES = 128
 STARTS = 5
 _SEEDED_FROM = 1024
-_FITTED_ON = 6144
-_ITERATIONS = 10
+_FITTED_ON = 4096
+_ITERATIONS = 8
 
 
 @dataclass(frozen=True, eq=False)

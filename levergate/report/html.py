@@ -7,8 +7,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from levergate.report import effects, entries, formats, labels
-from levergate.report.figures import curves, forest, profile, scores
+from levergate.report import effects, entries, formats, labels, probes
+from levergate.report.figures import curves, forest, probes_graph, profile, scores
+from levergate.report.figures import probes as probe_charts
 from levergate.report.labels import Record
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -21,7 +22,7 @@ def render(rows: Sequence[Record], title: str = "Gate report") -> str:
         .get_template("page.html.j2")
         .render(
             title=title,
-            style=Markup((_TEMPLATES / "page.css").read_text(encoding="utf-8")),
+            style=_style(),
             profiles=list(dict.fromkeys(row["profile"] for row in rows)),
             counts=labels.count_findings(rows),
             qualified=labels.count_findings(filter(labels.caveats, rows)),
@@ -29,6 +30,16 @@ def render(rows: Sequence[Record], title: str = "Gate report") -> str:
             groups=entries.arrange(rows),
         )
     )
+
+
+def render_probe(result: Record, title: str) -> str:
+    """The page for one `Criterion.to_json()`."""
+    page = _environment().get_template("probes_page.html.j2")
+    return page.render(title=title, style=_style(), result=result)
+
+
+def _style() -> Markup:
+    return Markup((_TEMPLATES / "page.css").read_text(encoding="utf-8"))
 
 
 @cache
@@ -48,6 +59,9 @@ def _environment() -> Environment:
         labels=labels,
         curves=curves,
         forest=forest,
+        probes=probes,
+        probe_charts=probe_charts,
+        probe_graph=probes_graph,
         profile=profile,
         scores=scores,
         relative_effect=effects.relative_effect,
