@@ -84,10 +84,14 @@ def read_json(path: Path, version: int, remedy: str) -> dict[str, Any]:
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise damaged(path, error, remedy) from error
     if found != version:
-        raise LevergateError(
-            f"{short_path(path)} has format {found}, but this levergate reads {version}: upgrade."
-        )
+        raise too_new(path, found, version)
     return content
+
+
+def too_new(path: Path, found: object, version: int) -> LevergateError:
+    return LevergateError(
+        f"{short_path(path)} has format {found}, but this levergate reads {version}: upgrade."
+    )
 
 
 def damaged(path: Path, cause: object, remedy: str) -> LevergateError:
