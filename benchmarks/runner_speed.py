@@ -1,6 +1,6 @@
 """Times the runner on the real agent, in a new campaign, with the compile cache warm.
 
-python benchmarks/runner_speed.py workers [--steps N] [--repeats N]
+python benchmarks/runner_speed.py workers [--steps N] [--repeats N] [--with-lever]
 python benchmarks/runner_speed.py store [--steps N] [--repeats N] [--runs N]
 """
 
@@ -70,15 +70,16 @@ def timed(root: Path, *command: str) -> float:
 
 
 def time_workers(root: Path, args: argparse.Namespace) -> None:
-    timed(root, *CONTROLS)
+    command = ("pytest", "gates/") if args.with_lever else CONTROLS
+    timed(root, *command)
     expected, seconds = curves(root), {1: [], 2: []}
     for _ in range(args.repeats):
         for workers, times in seconds.items():
             shutil.rmtree(root / FOLDER)
-            times.append(timed(root, *CONTROLS, f"--gate-workers={workers}"))
+            times.append(timed(root, *command, f"--gate-workers={workers}"))
             assert curves(root) == expected
     one, two = map(median, seconds.values())
-    print(f"| The controls' {len(expected)} runs, one worker | {one:.1f} s |")
+    print(f"| {len(expected)} runs, one worker | {one:.1f} s |")
     print(f"| Two workers | {two:.1f} s, {one / two:.2f}× sooner |")
 
 
@@ -110,6 +111,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, help="of each run (default: the controls' own)")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--runs", type=int, default=10_000)
+    parser.add_argument("--with-lever", action="store_true", help="train the example lever too")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         measures[args.measure](new_campaign(Path(folder), args.steps), args)

@@ -36,7 +36,7 @@ class Runner(ABC):
         self.store = store
         self._display = display
         self._batches: list[Batch] = []
-        self._platforms: dict[type[Arm], Platform] = {}
+        self._platforms: dict[type[Arm], Platform | str] = {}  # or why there is none
         self._finished = 0
 
     @property
@@ -59,8 +59,10 @@ class Runner(ABC):
             try:
                 self._platforms[kind] = self._ask_platform(kind)
             except LevergateError as error:
-                raise LevergateError(f"{kind.__name__} cannot start. {error}") from error
-        return self._platforms[kind]
+                self._platforms[kind] = f"{kind.__name__} cannot start. {error}"
+        if isinstance(answer := self._platforms[kind], str):
+            raise LevergateError(answer)
+        return answer
 
     def submit(self, jobs: Iterable[Job]) -> Batch:
         """Nothing starts until some batch is awaited."""

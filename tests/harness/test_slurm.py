@@ -49,7 +49,8 @@ def jobs_here(states="all"):
 @pytest.fixture
 def cluster(campaign):
     """Makes runners, each as a new session would."""
-    yield lambda *options: SlurmRunner(Store(campaign.root / ".levergate"), parse(options))
+    store = Store(campaign.root / ".levergate")
+    yield lambda *options, at_once=None: SlurmRunner(store, parse(options), at_once)
     if left := jobs_here("pending,running"):
         slurm("scancel", *left)
 
@@ -140,6 +141,15 @@ def test_a_run_that_fails_by_itself_is_reported_and_not_tried_again(cluster, mon
         train(cluster(), range(3), Walker(Knob(fault="raise")))
     assert [(it.seed, it.together) for it in stages(stage=HALFWAY)] == [(0, 3), (1, 3)]
     assert len(jobs_here()) == 2
+
+
+@needs_slurm
+def test_a_failure_cancels_the_jobs_that_only_its_experiment_was_waiting_for(cluster):
+    runner = cluster(at_once=1)
+    with pytest.raises(LevergateError, match="the walker fell"):
+        train(runner, range(1, 6), Walker(Knob(fault="raise")))
+    assert not jobs_here("pending")
+    assert not stages(seed=5)
 
 
 @needs_slurm
