@@ -49,8 +49,11 @@ def alignment(
     residual /= residual.std()
     labels = partitions[:, rows]
 
-    observed = _explained(labels, residual)
-    null = np.vstack([_explained(labels, each) for each in _exchanged(residual, groups, rng)])
+    sizes = [np.bincount(each).clip(1) for each in labels]
+    observed = _explained(labels, sizes, residual)
+    null = np.vstack(
+        [_explained(labels, sizes, each) for each in _exchanged(residual, groups, rng)]
+    )
     margin, p = float(observed.mean() - null.mean()), float(np.median(p_value(observed, null)))
     reach = jackknife_half_width(_without_each(labels, residual, episodes.episode[rows]))
     passed, reason = _judged(name, margin, float(null.mean()), p, thresholds)
@@ -117,9 +120,12 @@ def _exchanged(
         yield np.concatenate([table[rng.permutation(len(table))].ravel() for table in tables])
 
 
-def _explained(labels: Indices, residual: Floats) -> Floats:
+def _explained(labels: Indices, sizes: list[Indices], residual: Floats) -> Floats:
     """For each partition, the variance of its communities' means."""
-    sums = [np.sum(np.bincount(each, residual) ** 2 / np.bincount(each).clip(1)) for each in labels]
+    sums = [
+        np.sum(np.bincount(each, residual) ** 2 / size)
+        for each, size in zip(labels, sizes, strict=True)
+    ]
     return np.asarray(np.divide(sums, len(residual)))
 
 

@@ -23,7 +23,9 @@ from levergate.probes.rollouts import Rollouts
 
 MAX_BYTES = 4 * 2**30
 
-_BOUNDARIES = re.compile(r"(done|mask|valid|terminal|truncated|is_first|is_last)s?", re.IGNORECASE)
+_BOUNDARIES = re.compile(
+    r"(?i)(is_)?(done|mask|valid|termina(l|tion)|truncat(ed|ion)|first|last)s?"
+)
 _DAMAGE = (BadZipFile, zlib.error, EOFError, MemoryError, RuntimeError, TokenError, ValueError)
 
 

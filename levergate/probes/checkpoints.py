@@ -6,14 +6,17 @@ from pathlib import Path
 
 from levergate.errors import LevergateError, short_path
 from levergate.probes.archive import array_names, load
+from levergate.probes.names import canonical
 from levergate.probes.rollouts import Rollouts
 
 
 def rollouts_at(path: Path) -> Rollouts:
     """`path` is a file of rollouts, a checkpoint, or the folder of a run."""
-    if not path.is_dir() and "agent" not in array_names(path):
-        return load(path)
-    if path.is_dir() and not any(path.glob("*.npz")):
+    if not path.is_dir():
+        present = array_names(path)
+        if "agent" not in present or "latent" in map(canonical, present):
+            return load(path)
+    elif not any(path.glob("*.npz")):
         raise LevergateError(
             f"{short_path(path)} holds no checkpoint: give one run's folder, or an .npz file."
         )

@@ -20,6 +20,7 @@ from levergate.probes.thresholds import Thresholds
 from levergate.stats.arrays import Floats, Indices
 
 _MIN_MOVES = 4 * NODES
+_MIN_USED = NODES // 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +65,7 @@ def _monolithic(
     latent: Numbers, episodes: Episodes, thresholds: Thresholds, descriptive: bool
 ) -> Communities:
     unjudged = Alignment(None, "There are no communities to align.")
-    moves = len(graphs.move_starts(episodes.episode))
-    if reason := episodes.shortage or (
-        moves < _MIN_MOVES
-        and f"Too few moves of {graphs.LAG} steps ({moves}): collect {_MIN_MOVES}."
-    ):
+    if reason := episodes.shortage or _too_few_moves(episodes):
         return Communities("monolithic", structure.undecided("transition", reason), unjudged)
 
     clusters = kmeans(latent, _stream("k-means"))
@@ -89,7 +86,16 @@ def _monolithic(
     return Communities("monolithic", c2a, c2b)
 
 
+def _too_few_moves(episodes: Episodes) -> str | None:
+    if (moves := len(graphs.move_starts(episodes.episode))) >= _MIN_MOVES:
+        return None
+    return f"Too few moves of {graphs.LAG} steps ({moves}) for a graph: collect {_MIN_MOVES}."
+
+
 def _transition(clusters: Clusters, episodes: Episodes, thresholds: Thresholds) -> Finding:
+    if (used := min(len(np.unique(node)) for node in clusters.node)) < _MIN_USED:
+        reason = f"The latent takes too few distinct values ({used}) for a transition graph."
+        return structure.undecided("transition", reason)
     rng = _stream("transition")
     whole = [graphs.transitions(node, episodes.episode) for node in clusters.node]
     kept = [graphs.strongest_share(graph, thresholds.kept_transitions, rng) for graph in whole]

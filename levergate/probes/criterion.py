@@ -1,13 +1,24 @@
 """The redundancy criterion: three probes, one verdict."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from threadpoolctl import threadpool_limits
 
 from levergate.probes.classes import communities
-from levergate.probes.counts import checked_counts, decode_both, transfer
+from levergate.probes.counts import Counts, checked_counts, decode_both, transfer
 from levergate.probes.decodability import decodability
 from levergate.probes.relations import checked_relations
-from levergate.probes.results import Alignment, Criterion, Decodability, Structure, Verdict
+from levergate.probes.results import (
+    Alignment,
+    Criterion,
+    Decodability,
+    Structure,
+    Transfer,
+    Verdict,
+)
 from levergate.probes.rollouts import Rollouts
+from levergate.probes.scoring import Decoding
 from levergate.probes.thinning import figure_data
 from levergate.probes.thresholds import Thresholds
 
@@ -29,9 +40,12 @@ def probe(rollouts: Rollouts, thresholds: Thresholds = DEFAULTS) -> Criterion:
     """
     counts, relations = checked_counts(rollouts), checked_relations(rollouts)
     episodes = counts.trained
-    value, returns = decode_both(episodes)
-    c1 = decodability(episodes, value, returns, thresholds)
-    found = communities(episodes, relations, thresholds)
+    # The regressions release the interpreter's lock and the graphs hardly do, so side by side they
+    # fill two cores. Threads within BLAS would only compete with that, and change its rounding.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as pool:
+        regressions = pool.submit(_regressions, counts, thresholds)
+        found = communities(episodes, relations, thresholds)
+        c1, by_count, value = regressions.result()
     c2a, c2b = found.c2a.result, found.c2b
     outcome, reason = verdict(c1, c2a, c2b)
     return Criterion(
@@ -42,7 +56,7 @@ def probe(rollouts: Rollouts, thresholds: Thresholds = DEFAULTS) -> Criterion:
         c1=c1,
         c2a=c2a,
         c2b=c2b,
-        counts=transfer(counts, thresholds, (value, returns)),
+        counts=by_count,
         episodes=len(episodes),
         states=len(episodes.latent),
         dimensions=episodes.latent.shape[1],
@@ -51,6 +65,14 @@ def probe(rollouts: Rollouts, thresholds: Thresholds = DEFAULTS) -> Criterion:
         notes=(*rollouts.notes, *counts.notes, *_notes(rollouts, c1, c2a, c2b, thresholds)),
         figures=figure_data(value, found.c2a),
     )
+
+
+def _regressions(
+    counts: Counts, thresholds: Thresholds
+) -> tuple[Decodability, Transfer | None, Decoding | None]:
+    value, returns = decode_both(counts.trained)
+    c1 = decodability(counts.trained, value, returns, thresholds)
+    return c1, transfer(counts, thresholds, (value, returns)), value
 
 
 def verdict(c1: Decodability, c2a: Structure, c2b: Alignment) -> tuple[Verdict, str]:

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from levergate.probes.arrays import Numbers, varies
+import numpy as np
+
+from levergate.probes.arrays import Numbers, in_blocks, varies
 from levergate.probes.dimensions import dimensions
 from levergate.probes.episodes import Episodes
 from levergate.probes.results import Decodability, Scores
@@ -13,6 +15,7 @@ from levergate.probes.thresholds import Thresholds
 _LONG_EPISODE = 500
 _SHORT_EPISODES_NEEDED = 32
 _STATES_PER_DIMENSION = 4
+_DOMINANT = 0.85
 
 
 def decodability(
@@ -60,7 +63,19 @@ def _judged(
         return True, f"{found}, which reaches {thresholds.r2:g}."
     if value.fit.in_sample_r2 >= thresholds.r2 and (remedy := _more_data(episodes)):
         return None, f"{found}, but the decoder fits in sample and may only lack data: {remedy}."
+    for name, array in (("value", episodes.value[:, None]), ("latent", episodes.latent)):
+        if (share := _largest_share(array, episodes)) > _DOMINANT:
+            return None, (
+                f"{found}, but one episode holds {share:.0%} of the {name}'s variance: look for a "
+                "diverged state, or collect more episodes."
+            )
     return False, f"{found}, below {thresholds.r2:g}."
+
+
+def _largest_share(array: Numbers, episodes: Episodes) -> float:
+    mean = array.mean(axis=0, dtype=float)
+    squares = np.concatenate([np.sum((block - mean) ** 2, axis=1) for block in in_blocks(array)])
+    return float(np.bincount(episodes.episode, squares).max() / squares.sum())
 
 
 def _more_data(episodes: Episodes) -> str | None:

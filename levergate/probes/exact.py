@@ -14,7 +14,7 @@ MOST_NODES = 10
 
 
 def best_partition(edges: Edges) -> Indices:
-    """[graph, node] labels. H2 is a sum over communities, so subsets of nodes are solved in turn."""
+    """[graph, node] labels. H2 is a sum over communities, so each subset is solved once."""
     subsets, graphs = np.arange(2**edges.nodes), np.arange(edges.count)
     member = subsets[:, None] >> np.arange(edges.nodes) & 1
     weights = np.zeros((edges.nodes, edges.nodes, edges.count))

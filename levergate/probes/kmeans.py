@@ -28,15 +28,19 @@ class Clusters:
 
 def kmeans(latent: Numbers, rng: np.random.Generator) -> Clusters:
     sample = latent[rng.permutation(len(latent))[:_FITTED_ON]].astype(float)
-    centre = sample.mean(axis=0)
-    sample -= centre
-    scale = np.abs(sample).max() or 1.0
-    sample /= scale
-    centroids, points = _seeds(sample[:_SEEDED_FROM], rng), sample.astype(np.float32)
+    # Medians, so that one wild state does not cost the others their precision in float32.
+    centre = np.median(sample[:NODES], axis=0)
+    reach = np.abs(sample[:NODES] - centre).max(axis=1)
+    scale = np.median(reach) or reach.max() or 1.0
+
+    def scaled(block: Floats) -> Points:
+        return np.asarray(((block - centre) / scale).clip(-1e9, 1e9), np.float32)
+
+    points = scaled(sample)
+    centroids = _seeds(points[:_SEEDED_FROM].astype(float), rng)
     for _ in range(_ITERATIONS):
         centroids = _means(points, _nearest(points, centroids), centroids)
-    blocks = (((block - centre) / scale).clip(-1e9, 1e9) for block in in_blocks(latent))
-    node = np.hstack([_nearest(block.astype(np.float32), centroids) for block in blocks])
+    node = np.hstack([_nearest(scaled(block), centroids) for block in in_blocks(latent)])
     return Clusters(node, centroids.astype(float) * scale + centre)
 
 

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from levergate.probes.arrays import Numbers, in_blocks, varies
+from levergate.probes.arrays import Numbers, in_blocks
 from levergate.probes.returns import Target
 from levergate.stats.arrays import Floats, Indices
 
@@ -43,7 +43,7 @@ def fit(features: Numbers, target: Target, episode: Indices) -> Fit:
     moments = np.array([_moments(features, target, fold == k, centre) for k in range(FOLDS)])
     # Equal variances keep the result independent of each feature's units.
     deviation = np.sqrt(np.diagonal(moments, axis1=1, axis2=2).sum(axis=0) / len(fold))
-    usable = np.append(varies(features), [True, True]) & (deviation > 0)
+    usable = np.append(features.max(axis=0) > features.min(axis=0), [True, True]) & (deviation > 0)
     scale = np.divide(1, deviation, out=np.zeros_like(deviation), where=usable)
     moments *= scale[:, None]
     moments *= scale

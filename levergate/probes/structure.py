@@ -37,7 +37,7 @@ def pooled(
     name: str, graphs: Sequence[Floats], thresholds: Thresholds, rng: np.random.Generator
 ) -> Finding:
     """For versions of one graph, from several k-means starts. They share the nulls."""
-    if reason := _too_small(name, min(map(_joined, graphs))):
+    if reason := next(filter(None, (_unfit(name, graph) for graph in graphs)), None):
         return undecided(name, reason)
     found = gaps(graphs, NULLS // len(graphs), rng)
     means = found.null.mean(axis=0)
@@ -53,9 +53,9 @@ def best_of(
     name: str, layers: Sequence[Floats], thresholds: Thresholds, rng: np.random.Generator
 ) -> Finding:
     """For the layer with the widest margin. Each draw of the null gets the same choice."""
-    usable = [index for index, layer in enumerate(layers) if _joined(layer) >= MIN_NODES]
-    if reason := _too_small(name, max(map(_joined, layers))):
-        return undecided(name, reason)
+    usable = [index for index, layer in enumerate(layers) if not _unfit(name, layer)]
+    if not usable:
+        return undecided(name, str(_unfit(name, layers[0])))
     found = gaps([layers[index] for index in usable], NULLS, rng)
     means = found.null.mean(axis=0)
     best = int(np.argmax(found.gap - means))
@@ -91,8 +91,14 @@ def p_value(observed: Floats | float, null: Floats) -> Floats:
     return np.asarray((1 + np.sum(null >= observed - ROUNDING, axis=0)) / (1 + len(null)))
 
 
-def _joined(graph: Floats) -> int:
-    return int(graph.any(axis=0).sum())
+def _unfit(name: str, graph: Floats) -> str | None:
+    """Why swaps could not tell structure from chance in `graph`."""
+    neighbours = np.count_nonzero(graph, axis=0)
+    if reason := _too_small(name, int(np.count_nonzero(neighbours))):
+        return reason
+    if neighbours.max() == 1:
+        return f"The {name} graph is disconnected into pairs, and so is every one of its nulls."
+    return None
 
 
 def _too_small(name: str, nodes: int) -> str | None:

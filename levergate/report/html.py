@@ -15,7 +15,9 @@ from levergate.report.labels import Record
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def render(rows: Sequence[Record], title: str = "Gate report") -> str:
+def render(
+    rows: Sequence[Record], title: str = "Gate report", withdrawn: Sequence[Record] = ()
+) -> str:
     """The whole page for the ledger's `rows`. Write it as UTF-8."""
     return (
         _environment()
@@ -27,6 +29,7 @@ def render(rows: Sequence[Record], title: str = "Gate report") -> str:
             counts=labels.count_findings(rows),
             qualified=labels.count_findings(filter(labels.caveats, rows)),
             failed_controls=labels.failed_controls(rows),
+            withdrawn=withdrawn,
             groups=entries.arrange(rows),
         )
     )
@@ -66,6 +69,7 @@ def _environment() -> Environment:
         scores=scores,
         relative_effect=effects.relative_effect,
         stated_effect=effects.stated_effect,
+        arms_in=entries.arms_in,
         side_by_side=entries.side_by_side,
     )
     return environment
