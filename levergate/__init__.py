@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from levergate.command import Command as Command
     from levergate.discovery import Unclaimed as Unclaimed
     from levergate.errors import LevergateError as LevergateError
     from levergate.experiment import Experiment as Experiment
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Absolute": "stats",
+    "Command": "command",
     "Experiment": "experiment",
     "LevergateError": "errors",
     "Logs": "logs",

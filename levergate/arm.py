@@ -41,6 +41,8 @@ class Setting:
 class Description:
     agent: str
     levers: tuple[Any, ...] = ()  # records of plain values, whose docstrings are their hypotheses
+    scores: ScoreRange | None = None  # on every task, where the arm states no budget
+    only_task: tuple[str, ...] = ()  # its name, for an arm that cannot be given another
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,10 @@ class Arm(Protocol):
         """None if only its runs can tell. Raises LevergateError for what it cannot run."""
 
     def configuration(self, setting: Setting) -> Mapping[str, Any]:
-        """Every resolved value that shapes a run. With the code, this is the run's identity."""
+        """Every resolved value that shapes a run. With the code, this is the run's identity.
+
+        Under "files", an arm may list what it reads, as {path: digest}.
+        """
 
     def estimate(self, setting: Setting, platform: Platform) -> Estimate | None:
         """Before any run. None if it cannot say."""

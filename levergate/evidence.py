@@ -7,6 +7,7 @@ from levergate.pilot import Diagnostics
 from levergate.stats import ALPHA, Comparison, Curve, Margin, ScoreRange, compare_curves
 
 Decision = Literal["continue", "win", "harm", "abandon", "last"]
+EQUAL_COMPUTE = "equal_compute"  # the third arm: the baseline, given the candidate's FLOPs
 
 
 class Look(NamedTuple):
@@ -29,13 +30,21 @@ class Evidence:
     looks: list[Look] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def compare(self, margin: Margin, alpha: float | None = None) -> dict[str, Comparison]:
-        """By measure. The level is that of the last look taken, unless given."""
+    @property
+    def alpha(self) -> float:
+        return self.looks[-1].alpha if self.looks else ALPHA
+
+    @property
+    def seeds(self) -> int:
+        return self.looks[-1].seeds if self.looks else 0
+
+    def compare(self, margin: Margin, alpha: float, against: str) -> dict[str, Comparison]:
+        """By measure."""
         return compare_curves(
-            self.curves["baseline"],
+            self.curves[against],
             self.curves["candidate"],
             budgets=self.budgets,
             ranges=self.ranges or None,
             margin=margin,
-            alpha=alpha or (self.looks[-1].alpha if self.looks else ALPHA),
+            alpha=alpha,
         )

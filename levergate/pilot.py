@@ -1,10 +1,14 @@
 """Pilot runs as a mechanism check sees them, and the check that every lever gets."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from levergate.arm import Run
 from levergate.errors import LevergateError
+from levergate.sources import digest
+
+_LEAST_DISTINCT_SCORES = 3
 
 Diagnostics = dict[str, dict[str, dict[str, list[float]]]]
 """{task: {arm: {diagnostic: a value for each pilot seed}}}"""
@@ -59,6 +63,13 @@ class Pilot:
         return "pilot"
 
 
+def fingerprint_of(run: Run) -> str | None:
+    """None if the run says too little, as when any trainer would score zero throughout."""
+    scores = {score for row in run.returns for score in row if math.isfinite(score)}
+    telling = run.traces or len(scores) >= _LEAST_DISTINCT_SCORES
+    return digest([run.returns, run.steps, run.traces]) if telling else None
+
+
 def why_dead(lever: str, pairs: Sequence[tuple[Run, Run]]) -> str | None:
     """None if the lever is live in any pair of (run with it, run without it) on one seed.
 
@@ -70,7 +81,7 @@ def why_dead(lever: str, pairs: Sequence[tuple[Run, Run]]) -> str | None:
             reasons.append(own.inert[lever])
         elif own.traces and own.traces == other.traces:
             reasons.append(f"with it and without it, the {', '.join(own.traces)} are identical")
-        elif not own.traces and own.returns == other.returns:
+        elif not own.traces and own.returns == other.returns and fingerprint_of(own):
             reasons.append("with it and without it, the returns are identical")
         else:
             return None

@@ -4,44 +4,98 @@ import inspect
 from collections import Counter
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from levergate.arm import Arm, Budget, Setting, Suite
 from levergate.errors import LevergateError
 from levergate.experiment import Experiment
-from levergate.identity import arm_label, code_of, lever_label, spell
+from levergate.identity import arm_label, code_of, file_of, lever_label, spell
+from levergate.registry.signature import Recipes
+from levergate.registry.terms import Terms
 from levergate.sources import Sources, digest
+from levergate.stats import ScoreRange
 from levergate.stats.sample import ARMS
 
 DEBUG_SEEDS = 3
+
+
+class Tested(NamedTuple):
+    """The lever under test."""
+
+    arm: str  # the one that has it
+    name: str
+    file: str | None = None
+    hypothesis: str = ""
 
 
 @dataclass(frozen=True)
 class Plan:
     arms: dict[str, Arm]
     settings: dict[str, Setting]  # by task
-    budgets: dict[str, Budget]
+    budgets: dict[str, Budget | None]
+    ranges: dict[str, ScoreRange]
     looks: tuple[int, ...]
     pilots: int
-    lever: Any  # the one under test
-    lever_arm: str  # the arm that has it
+    tested: Tested
     code: dict[str, str]  # by arm
+    lever_modules: dict[str, str]  # the part of that code which the plain agent lacks
     declared: dict[str, Any]  # the protocol as the gate file states it
+    judging: dict[str, Any]  # what the gate file states that shapes no confirmatory run
 
-    def identity(self, arm: str, task: str) -> dict[str, Any]:
-        """Everything but the seed and the platform that decides a run."""
+    @cached_property
+    def identities(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """By arm and task: everything but the seed and the platform that decides a run."""
         return {
-            "arm": arm_label(self.arms[arm]),
-            "code": self.code[arm],
-            "profile": self.settings[task].profile,
-            "task": task,
-            "configuration": self.arms[arm].configuration(self.settings[task]),
+            name: {
+                task: {
+                    "arm": arm_label(arm),
+                    "code": self.code[name],
+                    "profile": setting.profile,
+                    "task": task,
+                    "configuration": arm.configuration(setting),
+                }
+                for task, setting in self.settings.items()
+            }
+            for name, arm in self.arms.items()
         }
 
     @cached_property
-    def fingerprint(self) -> str:
-        """Changes whenever any run of the experiment would."""
-        return digest([self.identity(arm, task) for arm in ARMS for task in self.settings])
+    def recipes(self) -> Recipes:
+        return {
+            arm: {task: digest(identity) for task, identity in tasks.items()}
+            for arm, tasks in self.identities.items()
+        }
+
+    def terms(self, assertions: dict[str, str]) -> Terms:
+        settings = [
+            dict(it["configuration"]) for tasks in self.identities.values() for it in tasks.values()
+        ]
+        files = {path: code for each in settings for path, code in each.pop("files", {}).items()}
+        return Terms(
+            protocol=self.declared,
+            budgets={task: _budget_text(budget) for task, budget in self.budgets.items()},
+            code=self.lever_modules | files | {"the resolved settings": digest(settings)},
+            assertions=assertions | self.judging,
+        )
+
+    def differences(self) -> list[str]:
+        """The settings in which the arms differ."""
+        found = set()
+        for task in self.settings:
+            old, new = (self.identities[arm][task]["configuration"] for arm in ARMS)
+            for name in old.keys() & new.keys():
+                if old[name] != new[name] and not isinstance(old[name], list | dict):
+                    found.add(f"{name} {old[name]} against {new[name]}")
+        return sorted(found)
+
+
+def _budget_text(budget: Budget | None) -> str:
+    if budget is None:
+        return "as logged"
+    evaluations = f"{len(budget.evaluation_steps)} evaluations of {budget.episodes} episodes"
+    counts = f"{budget.steps} steps, {budget.decisions} decisions, {budget.updates} updates"
+    return f"{counts}, {evaluations}"
 
 
 def arms_of(experiment: Experiment) -> dict[str, Arm]:
@@ -50,7 +104,7 @@ def arms_of(experiment: Experiment) -> dict[str, Arm]:
         if isinstance(arm, type) or not isinstance(arm, Arm):
             raise LevergateError(
                 f"{name}={arm!r} is not an arm. Give two agents, such as TDMPC2() and "
-                "TDMPC2(YourLever()), or two Logs."
+                "TDMPC2(YourLever()), two Commands or two Logs."
             )
     return arms
 
@@ -79,17 +133,22 @@ def lever_under_test(arms: dict[str, Arm]) -> tuple[Any, str]:
     )
 
 
-def hypothesis_of(lever: Any) -> str:
-    """The lever's docstring, unless a dataclass made it up, or else its module's."""
+def _tested(arms: dict[str, Arm]) -> Tested:
+    lever, arm = lever_under_test(arms)
+    if isinstance(lever, str):
+        return Tested(arm, f"The {arm}'s command")
     text = type(lever).__doc__ or ""
-    if not text or text.startswith(f"{type(lever).__name__}("):
+    if not text or text.startswith(f"{type(lever).__name__}("):  # a dataclass made it up
         text = getattr(inspect.getmodule(type(lever)), "__doc__", None) or ""
-    return inspect.cleandoc(text)
+    return Tested(arm, type(lever).__name__, file_of(lever), inspect.cleandoc(text))
 
 
-def _tasks(experiment: Experiment, arm: Arm, profile: str) -> tuple[str, ...]:
-    tasks = experiment.declared_tasks
+def _tasks(experiment: Experiment, arms: dict[str, Arm], profile: str) -> tuple[str, ...]:
+    tasks, arm = experiment.declared_tasks, next(iter(arms.values()))
     tasks = arm.tasks(tasks, profile) if isinstance(tasks, Suite) else tasks
+    if len(tasks) > 1 and any(it.describe().only_task for it in arms.values()):
+        raise LevergateError("With several tasks, each command must pass {task} on.")
+    tasks = tasks or arm.describe().only_task
     if not tasks or not all(isinstance(task, str) for task in tasks):
         raise LevergateError(f"tasks={experiment.tasks!r}: give task names, or one suite.")
     if repeated := [task for task, count in Counter(tasks).items() if count > 1]:
@@ -97,40 +156,58 @@ def _tasks(experiment: Experiment, arm: Arm, profile: str) -> tuple[str, ...]:
     return tasks
 
 
-def _shared_budget(arms: dict[str, Arm], setting: Setting) -> Budget:
-    budgets = [arms[name].budget(setting) for name in ARMS]
-    baseline, candidate = map(asdict, budgets)
+def _shared_budget(arms: dict[str, Arm], setting: Setting) -> Budget | None:
+    budgets = [arm.budget(setting) for arm in arms.values()]
+    baseline, candidate = (asdict(it) if it else {} for it in (budgets[0], budgets[-1]))
     if unequal := [name for name in baseline if baseline[name] != candidate[name]]:
         listed = "; ".join(f"{it} {baseline[it]} against {candidate[it]}" for it in unequal)
         raise LevergateError(f"The arms are unmatched on {setting.task}: {listed}.")
     return budgets[0]
 
 
-def make_plan(experiment: Experiment, profile: str, sources: Sources) -> Plan:
-    arms = arms_of(experiment)
-    lever, lever_arm = lever_under_test(arms)
+def _ranges(arms: dict[str, Arm], budgets: dict[str, Budget | None]) -> dict[str, ScoreRange]:
+    stated = {arm.describe().scores for arm in arms.values()} - {None}
+    if len(stated) > 1:
+        raise LevergateError("The arms state different scores=.")
+    default = next(iter(stated), None)
+    ranges = {task: budget.scores if budget else default for task, budget in budgets.items()}
+    return {task: scores for task, scores in ranges.items() if scores}
+
+
+def make_plan(experiment: Experiment, profile: str, sources: Sources, root: Path) -> Plan:
+    arms = {
+        name: arm.within(root) if hasattr(arm, "within") else arm
+        for name, arm in arms_of(experiment).items()
+    }
+    tested = _tested(arms)
     steps = experiment.steps_at(profile)
-    tasks = _tasks(experiment, arms["baseline"], profile)
-    settings = {task: Setting(profile, task, steps) for task in tasks}
+    settings = {task: Setting(profile, task, steps) for task in _tasks(experiment, arms, profile)}
+    budgets = {task: _shared_budget(arms, setting) for task, setting in settings.items()}
+    ranges = _ranges(arms, budgets)
+    modules = {name: sources.modules_of(code_of(arm)) for name, arm in arms.items()}
+    plain = sources.modules_of(map(type, arms.values()))
+    judging = {"pilots=": experiment.pilots, "margin=": spell(experiment.margin)}
+    if ranges and not any(budgets.values()):
+        judging["scores="] = spell(next(iter(ranges.values())))
     plan = Plan(
         arms=arms,
         settings=settings,
-        budgets={task: _shared_budget(arms, setting) for task, setting in settings.items()},
+        budgets=budgets,
+        ranges=ranges,
         looks=(DEBUG_SEEDS,) if profile == "debug" else experiment.looks,
         pilots=experiment.pilots,
-        lever=lever,
-        lever_arm=lever_arm,
-        code={name: sources.digest_of(code_of(arm)) for name, arm in arms.items()},
+        tested=tested,
+        code={name: digest(each) for name, each in modules.items()},
+        lever_modules={
+            name: code for it in modules.values() for name, code in it.items() if name not in plain
+        },
         declared={
             **{name: arm_label(arm) for name, arm in arms.items()},
             "tasks": spell(experiment.declared_tasks),
             "seeds": list(experiment.looks),
             "steps": steps,
-            "pilots": experiment.pilots,
-            "margin": spell(experiment.margin),
         },
+        judging=judging,
     )
-    for arm in arms.values():
-        for setting in settings.values():
-            arm.configuration(setting)  # a bad setting is found now, before any worker starts
+    _ = plan.recipes  # a bad setting is found now, before any worker starts
     return plan

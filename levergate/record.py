@@ -12,6 +12,8 @@ import numpy as np
 
 from levergate import files
 from levergate.evidence import Evidence, Look
+from levergate.registry.signature import Recipes
+from levergate.registry.terms import Terms
 from levergate.sources import digest
 from levergate.stats import Curve, ScoreRange
 
@@ -25,26 +27,18 @@ Row = tuple[str, str, str, int, int, float]
 
 @dataclass(frozen=True)
 class Record:
-    plan: dict[str, Any]  # the protocol and assertions as declared
-    fingerprint: str  # of the code and resolved settings
+    terms: Terms
+    attempt: int
+    entry: str  # the hash of its last entry in the registry
+    recipes: Recipes
     verdict: str
     outcomes: dict[str, str]  # by check
     evidence: Evidence
 
-    def edits(self, plan: dict[str, Any]) -> list[str]:
-        """How `plan` differs from the recorded one."""
-        edits = []
-        for name, new in plan.items():
-            old = self.plan.get(name)
-            if name == "checks" and isinstance(old, dict):
-                edits += [check for check in old | new if old.get(check) != new.get(check)]
-            elif old != new:
-                edits.append(f"{name} was {old}, and is {new}")
-        return edits
 
-
-def record_folder(root: Path, profile: str, name: str) -> Path:
-    return root / "reports" / "evidence" / profile / name
+def record_folder(root: Path, profile: str, name: str, attempt: int = 1) -> Path:
+    folder = root / "reports" / "evidence" / profile / name
+    return folder if attempt == 1 else folder / f"attempt-{attempt}"
 
 
 def is_recorded(folder: Path) -> bool:
@@ -65,8 +59,10 @@ def write_record(folder: Path, record: Record) -> None:
     csv.writer(table, lineterminator="\n").writerows([_COLUMNS, *rows])
     files.write_text(folder / "curves.csv", table.getvalue())
     content = {
-        "plan": record.plan,
-        "fingerprint": record.fingerprint,
+        "terms": asdict(record.terms),
+        "attempt": record.attempt,
+        "entry": record.entry,
+        "recipes": record.recipes,
         "verdict": record.verdict,
         "outcomes": record.outcomes,
         "platform": evidence.platform,
@@ -79,13 +75,15 @@ def write_record(folder: Path, record: Record) -> None:
         "curves": digest(sorted(rows)),
     }
     # Last, since it is what marks the experiment as recorded.
-    files.write_json(folder / _RECORD, FORMAT, content, indent=1)
+    files.write_json(folder / _RECORD, FORMAT, content | {"digest": digest(content)}, indent=1)
 
 
 def read_record(folder: Path) -> Record:
     path = folder / _RECORD
     content = files.read_json(path, FORMAT, _REMEDY)
     try:
+        if content.pop("digest") != digest(content):
+            raise ValueError("its values are not those that were recorded")
         evidence = Evidence(
             budgets=dict(content["budgets"]),
             ranges={task: ScoreRange(**scores) for task, scores in content["ranges"].items()},
@@ -96,8 +94,9 @@ def read_record(folder: Path) -> Record:
             compute=dict(content["compute"]),
             looks=[Look(**look) for look in content["looks"]],
         )
-        plan, outcomes = dict(content["plan"]), dict(content["outcomes"])
-        return Record(plan, content["fingerprint"], content["verdict"], outcomes, evidence)
+        stated = {name: content[name] for name in ("attempt", "entry", "recipes", "verdict")}
+        terms, outcomes = Terms(**content["terms"]), dict(content["outcomes"])
+        return Record(terms, **stated, outcomes=outcomes, evidence=evidence)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise files.damaged(path, error, _REMEDY) from error
 

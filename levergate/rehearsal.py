@@ -18,7 +18,7 @@ Gate = Callable[[Mapping[str, Any]], bool]
 
 class Rehearsal(NamedTuple):
     required: list[Claim]  # each would fail its gate, even if all the gate's others held
-    passed: bool  # whether every gate holds on the true answers
+    held: list[bool | None]  # whether each gate holds on the true answers, if it can be called
 
 
 def rehearse(
@@ -31,13 +31,14 @@ def rehearse(
         held = gate({"pilot": pilot, **measures})
         return held, [claim for measure in measures.values() for claim in measure.claims]
 
-    required, passed = [], True
+    required: list[Claim] = []
+    truths = []
     for gate in gates:
-        passed = passed and gate is not None and call(gate, lambda claim: claim.holds)[0]
+        truths.append(None if gate is None else call(gate, lambda claim: claim.holds)[0])
         if gate is not None:
             held, claims = call(gate, lambda claim: True)
             required += [it for it in claims if held and not call(gate, it.__ne__)[0]]
-    return Rehearsal(required, passed)
+    return Rehearsal(required, truths)
 
 
 def at_strictest_margin(comparison: Comparison, measure: str, claims: list[Claim]) -> Comparison:

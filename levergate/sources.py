@@ -47,7 +47,10 @@ class Sources:
         self._packages: dict[str, list[Path]] = {}
 
     def digest_of(self, classes: Iterable[type]) -> str:
-        """Of the modules that define these classes, and the project modules that those import.
+        return digest(self.modules_of(classes))
+
+    def modules_of(self, classes: Iterable[type]) -> dict[str, str]:
+        """Digests of the modules that define these classes, and of the project's that those import.
 
         A project module is in the same package as one of the classes, or is not an installed
         library. levergate itself does not count, as it shapes no run.
@@ -65,7 +68,7 @@ class Sources:
             if path := self._locate(name, own):
                 found[name], imports = self._read(path, name)
                 pending += imports
-        return digest({name: code for name, code in found.items() if code})
+        return {name: code for name, code in sorted(found.items()) if code}
 
     def _locate(self, name: str, own: set[str]) -> Path | None:
         top, *rest = name.split(".")
@@ -90,7 +93,7 @@ class Sources:
             if path.name.startswith("test_") and "gates" in path.parts:
                 tree.body = _without_gates(tree.body)
             package = name if path.name == "__init__.py" else name.rpartition(".")[0]
-            self._files[path] = digest(canonical(tree)), list(_imports(tree, package))
+            self._files[path] = digest(canonical(tree)), list(imports_of(tree, package))
         return self._files[path]
 
 
@@ -129,16 +132,16 @@ def is_installed(place: Path) -> bool:
 def packages_imported_by(path: Path) -> set[str]:
     """Top-level names only. A file that does not parse imports none."""
     try:
-        return {name.partition(".")[0] for name in _imports(ast.parse(path.read_bytes()), "")}
+        return {name.partition(".")[0] for name in imports_of(ast.parse(path.read_bytes()), "")}
     except (SyntaxError, ValueError):
         return set()
 
 
-def _imports(tree: ast.AST, package: str) -> Iterator[str]:
+def imports_of(tree: ast.AST, package: str) -> Iterator[str]:
     """Every name that may be a module, including those imported inside functions."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+        elif isinstance(node, ast.ImportFrom) and node.level <= package.count(".") + bool(package):
             module = resolve_name("." * node.level + (node.module or ""), package)
             yield from (f"{module}.{alias.name}" for alias in node.names)

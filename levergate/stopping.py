@@ -13,7 +13,7 @@ def decide(
     """Gates that require no win get every seed."""
     if seeds == looks[-1]:
         return "last"
-    if gates.required and gates.passed and all(claim.holds for claim in gates.required):
+    if gates.required and all(gates.held) and all(claim.holds for claim in gates.required):
         return "win"
     unmet = [claim for claim in gates.required if not claim.holds]
     if any(comparisons[claim.measure].verdict == "harmful" for claim in unmet):

@@ -2,57 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
 
+from levergate import equal_compute
+from levergate.campaign import Campaign
+from levergate.checks import Check
+from levergate.equal_compute import Judged
 from levergate.errors import LevergateError, explain, short_path
 from levergate.evidence import Decision, Evidence
 from levergate.experiment import Experiment
+from levergate.forecast import Forecast
 from levergate.gathering import Gathering
 from levergate.measure import Claim
 from levergate.pilot import Pilot
 from levergate.plan import Plan, make_plan
 from levergate.post_hoc import has_logs, read_logs
-from levergate.record import Record, is_recorded, read_record, record_folder
-from levergate.rehearsal import Gate, Rehearsal, rehearse
-from levergate.runner import Runner
-from levergate.sources import Sources
+from levergate.record import Record
+from levergate.rehearsal import Rehearsal, rehearse
+from levergate.runs import FIRST_DEBUG_SEED, Runs
+from levergate.standing import Standing
 from levergate.stats import Comparison
 from levergate.stats.margins import check_margin
 from levergate.stopping import decide
-
-Outcome = Literal["not run", "passed", "failed", "skipped", "error"]
-
-
-@dataclass(frozen=True)
-class Campaign:
-    """What all of a session's experiments share."""
-
-    root: Path
-    profile: str
-    runner: Runner
-    sources: Sources = field(default_factory=Sources)
-
-
-@dataclass(eq=False)
-class Check:
-    """A mechanism check or a gate."""
-
-    name: str
-    kind: Literal["mechanism", "gate"]
-    source: str = ""
-    digest: str = ""  # of its code
-    call: Gate | None = None  # None if it needs fixtures that only pytest can make
-    outcome: Outcome = "not run"
-    message: str = ""
-
-    @property
-    def is_decided(self) -> bool:
-        return self.outcome in ("passed", "failed")
 
 
 @dataclass(eq=False)
@@ -65,7 +40,7 @@ class Trial:
     checks: list[Check] = field(default_factory=list)
     error: str | None = None
     evidence: Evidence = field(default_factory=Evidence)
-    comparisons: dict[str, Comparison] = field(default_factory=dict)
+    judged: Judged | None = None
 
     @property
     def declaration(self) -> Experiment:
@@ -74,74 +49,87 @@ class Trial:
         return self.experiment
 
     @property
-    def is_post_hoc(self) -> bool:
+    def has_logs(self) -> bool:
         """Whether its arms are finished logs, which need no training."""
         return self.experiment is not None and has_logs(self.experiment)
 
     @property
     def profile(self) -> str:
-        return "logs" if self.is_post_hoc else self.campaign.profile
+        return "logs" if self.has_logs else self.campaign.profile
 
     @property
-    def folder(self) -> Path:
-        return record_folder(self.campaign.root, self.profile, self.name)
-
-    @property
-    def trains(self) -> bool:
-        return bool(self.experiment) and not (self.is_post_hoc or self._is_recorded)
+    def place(self) -> str:
+        return self.file.relative_to(self.campaign.root).as_posix()
 
     @cached_property
     def plan(self) -> Plan:
+        campaign = self.campaign
         with self._blamed():
             check_margin(self.declaration.margin)
-            return make_plan(self.declaration, self.campaign.profile, self.campaign.sources)
-
-    @property
-    def declared(self) -> dict[str, Any]:
-        """What may not change once the experiment is recorded."""
-        return self.plan.declared | {"checks": {it.name: it.digest for it in self.checks}}
+            return make_plan(self.declaration, campaign.profile, campaign.sources, campaign.root)
 
     @cached_property
+    def standing(self) -> Standing | None:
+        """Held to the registry, or amended. None for what never locks."""
+        if self.has_logs or self.declaration.control or self.profile == "debug":
+            return None
+        return Standing.of(
+            self.campaign, self.name, self.place, self.plan, self.checks, self.docstring
+        )
+
+    @property
     def record(self) -> Record | None:
-        record = read_record(self.folder) if self._is_recorded else None
-        if record and record.plan != self.declared:
-            edits = "; ".join(record.edits(self.declared))
-            raise LevergateError(
-                f"{short_path(self.file)}: the plan was edited after it was recorded ({edits}). "
-                f"Undo the edit, or remove {short_path(self.folder)} to run it anew."
-            )
-        return record
+        return self.standing.record if self.standing else None
+
+    @property
+    def trains(self) -> bool:
+        return not self.has_logs and (self.record is None or self.campaign.rerun)
+
+    @property
+    def comparisons(self) -> dict[str, Comparison]:
+        return self.judged.comparisons if self.judged else {}
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        first = FIRST_DEBUG_SEED if self.profile == "debug" else 0
+        if self.standing:
+            first = self.standing.registration.first_seed
+            self._runs.earlier = self.standing.earlier_recipes(None)
+        return Forecast(self._runs, first)
 
     def queue_pilots(self) -> None:
-        if self.trains:
-            self._gathering.queue_pilots()
+        if self._pilots_run:
+            self._gathering.queue(self._runs.pilots())
+
+    def gather_pilots(self) -> None:
+        if self.evidence.diagnostics or self.has_logs:
+            return
+        if self._pilots_run:
+            self._gathering.gather_pilots()
+            if self.standing:
+                self.standing.verify(self._gathering.signature)
+        self.evidence = self._gathering.evidence if self.trains else self._recorded.evidence
+
+    def lock(self) -> None:
+        if self.trains and self.standing:
+            self.standing.registration.lock()
 
     def queue_seeds(self) -> None:
         if self.trains:
-            self._gathering.queue_seeds()
-
-    def gather_pilots(self) -> None:
-        if self.evidence.diagnostics or self.is_post_hoc:
-            return
-        if self.record:
-            self.evidence = self.record.evidence
-        else:
-            self._gathering.gather_pilots()
-            self.evidence = self._gathering.evidence
+            self._gathering.queue(self._runs.seeds(self._first_seed, self.plan.looks[0]))
 
     def gather_seeds(self) -> None:
-        if self.comparisons:
+        if self.judged:
             return
-        if self.is_post_hoc:
+        if self.trains:
+            self._gathering.gather_seeds(self._first_seed, self._decide)
+            return
+        if self.has_logs:
             with self._blamed():
                 self.evidence = read_logs(self.declaration, self.campaign.root)
-        elif not self.record:
-            self._gathering.gather_seeds(self._decide)
         elif not self.evidence.curves:
-            raise LevergateError(
-                f"{short_path(self.folder)} was recorded as killed: it has no seeds."
-            )
-        self.comparisons = self.evidence.compare(self.declaration.margin)
+            raise self._lacking("was recorded as killed: it has no seeds")
+        self.judged = self._judge(self.evidence.alpha, self._refuse_equal_compute)
 
     def of_kind(self, kind: str) -> list[Check]:
         return [check for check in self.checks if check.kind == kind]
@@ -149,23 +137,64 @@ class Trial:
     @cached_property
     def required(self) -> list[Claim]:
         """The wins that its gates ask for, selected or not."""
-        return self._rehearse(self.comparisons).required
+        return self.rehearse(self.comparisons).required
 
-    def _rehearse(self, comparisons: Mapping[str, Comparison]) -> Rehearsal:
+    def rehearse(self, comparisons: Mapping[str, Comparison]) -> Rehearsal:
         gates = [gate.call for gate in self.of_kind("gate")]
         return rehearse(gates, comparisons, Pilot(self.evidence.diagnostics))
 
+    @property
+    def _recorded(self) -> Record:
+        assert self.record
+        return self.record
+
+    @property
+    def _pilots_run(self) -> bool:
+        return self.trains or bool(self.standing and self.standing.wants_pilots)
+
     @cached_property
-    def _is_recorded(self) -> bool:
-        return not self.declaration.control and is_recorded(self.folder)
+    def _runs(self) -> Runs:
+        return Runs(
+            self.plan, self.campaign.runner, self.standing.replication if self.standing else 0
+        )
 
     @cached_property
     def _gathering(self) -> Gathering:
-        return Gathering(self.plan, self.campaign.runner)
+        self.forecast.check_size(self.campaign.most_hours)
+        return Gathering(self._runs)
+
+    @cached_property
+    def _first_seed(self) -> int:
+        """Asking for it locks the plan."""
+        if not self.standing:
+            return self.forecast.first_seed
+        signature = self._gathering.signature
+        first = self.standing.start(signature, self._runs.stored_since)
+        self._runs.earlier = self.standing.earlier_recipes(signature)
+        return first
+
+    def _judge(self, alpha: float, supply: Callable[[], None]) -> Judged:
+        compare = partial(self.evidence.compare, self.declaration.margin, alpha)
+        return equal_compute.judge(self.evidence, compare, self.rehearse, supply)
 
     def _decide(self, seeds: int, alpha: float) -> Decision:
-        comparisons = self.evidence.compare(self.declaration.margin, alpha)
-        return decide(comparisons, self._rehearse(comparisons), seeds, self.plan.looks)
+        supply = partial(self._gathering.gather_equal_compute, self._first_seed, seeds)
+        judged = self._judge(alpha, supply)
+        decision = decide(
+            judged.comparisons, self.rehearse(judged.comparisons), seeds, self.plan.looks
+        )
+        if decision != "continue":
+            self.judged = judged
+        return decision
+
+    def _refuse_equal_compute(self) -> None:
+        raise self._lacking("has no equal-compute baseline, which its gates now need")
+
+    def _lacking(self, what: str) -> LevergateError:
+        assert self.standing
+        return LevergateError(
+            f"{short_path(self.standing.folder)} {what}. Remove it to train the same seeds again."
+        )
 
     @contextmanager
     def _blamed(self) -> Iterator[None]:

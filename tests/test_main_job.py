@@ -10,6 +10,7 @@ import pytest
 from levergate.scaffold import init_campaign
 
 ROOT = Path(__file__).parents[1]
+GENERATED = shutil.ignore_patterns("ledger.json", "index.html")
 GATE_FILE = """
 import pytest
 from levergate import Experiment
@@ -74,8 +75,8 @@ def test_a_new_campaign_judges_live_levers_kills_dead_ones_and_names_broken_ones
 
 
 def test_the_committed_evidence_gives_its_recorded_verdicts_with_no_training(pytester):
-    for folder in ("gates", "levers", "reports/evidence"):
-        shutil.copytree(ROOT / folder, pytester.path / folder)
+    for folder in ("gates", "levers", "reports"):
+        shutil.copytree(ROOT / folder, pytester.path / folder, ignore=GENERATED)
     shutil.copy(ROOT / "conftest.py", pytester.path)
     recorded = {
         path.parent.name: json.loads(path.read_text())["verdict"]

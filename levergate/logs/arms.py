@@ -11,7 +11,7 @@ from levergate.logs.discovery import Found, find_files
 from levergate.logs.identity import identify
 from levergate.logs.matching import Arm, check_arm, check_pair, pair_tasks
 from levergate.logs.notes import Notes, listing
-from levergate.logs.run import Run
+from levergate.logs.run import Meaning, Run
 from levergate.logs.selection import read_logs
 from levergate.logs.source import Logs
 from levergate.stats import Curve
@@ -66,8 +66,8 @@ def load_arms(
     return loaded
 
 
-def load_run(logs: Logs, *, root: Path, seed: str) -> tuple[Curve, list[str]]:
-    """Read the one run that a trainer left in a folder, whole, with the reader's notes."""
+def load_run(logs: Logs, *, root: Path, seed: str) -> tuple[Curve, Meaning]:
+    """Read the one run that a trainer left in a folder, whole, and say what its numbers are."""
     notes = Notes()
     files = [replace(found, seed=seed) for found in find_files(logs.pattern, root, None, notes)]
     arm = _read_arm(files, logs, notes)
@@ -76,7 +76,7 @@ def load_run(logs: Logs, *, root: Path, seed: str) -> tuple[Curve, list[str]]:
         raise LevergateError(
             f"{root / logs.pattern}: expected one run, but found {listing(r.name for r in runs)}."
         )
-    return _curve(runs[0], seed), notes.lines()
+    return _curve(runs[0], seed), runs[0].meaning
 
 
 def _read_arm(files: list[Found], logs: Logs, notes: Notes) -> Arm:

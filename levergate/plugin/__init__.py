@@ -2,29 +2,17 @@
 
 import pytest
 
-from levergate.arm import PROFILES
-from levergate.plugin import executors
+from levergate.plugin import options
 from levergate.plugin.finishing import Finishing
+from levergate.plugin.previewing import Previewing
 from levergate.plugin.running import Running
-from levergate.plugin.selection import Selection
+from levergate.plugin.selection import Selection, campaign_root
 
 pytest_plugins = ["levergate.plugin.fixtures"]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("levergate")
-    group.addoption(
-        "--gate-profile",
-        choices=PROFILES,
-        default="laptop",
-        help="The size at which to train (default: laptop).",
-    )
-    group.addoption(
-        "--gate-record",
-        action="store_true",
-        help="Close the selected experiments: write their evidence under reports/.",
-    )
-    executors.add_options(group)
+    options.add_options(parser.getgroup("levergate"))
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -33,9 +21,21 @@ def pytest_configure(config: pytest.Config) -> None:
         "experiment(*experiments): apply this test only to these of the file's experiments.",
     ):
         config.addinivalue_line("markers", marker)
-    if config.option.gate_record and config.option.gate_profile == "debug":
-        raise pytest.UsageError("--gate-record: results of the debug profile are not findings.")
+    options.check_options(config)
+    _take_over_from_xdist(config)
     selection = Selection(config)
     running = Running(selection)
-    for stage in (selection, running, Finishing(selection, running)):
+    for stage in (selection, running, Previewing(selection), Finishing(selection, running)):
         config.pluginmanager.register(stage)
+
+
+def _take_over_from_xdist(config: pytest.Config) -> None:
+    """An experiment's tests need one process and their order, so `-n` sets our workers instead."""
+    option = config.option
+    if getattr(option, "dist", "no") == "no" or not option.tx:
+        return
+    paths = [(config.invocation_params.dir / it.partition("::")[0]).resolve() for it in config.args]
+    paths += [path / "gates" for path in paths if (path / "gates").is_dir()]
+    if any(campaign_root(path, config) for path in paths):
+        option.gate_workers = option.gate_workers or len(option.tx)
+        option.dist, option.tx, option.numprocesses = "no", [], 0

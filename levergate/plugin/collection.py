@@ -7,10 +7,12 @@ from typing import Any
 
 import pytest
 
+from levergate.campaign import Campaign
+from levergate.checks import Check
 from levergate.errors import LevergateError, import_failure, short_path
 from levergate.plugin import declarations
 from levergate.plugin.items import BrokenItem, LivenessItem, check_of, link
-from levergate.trial import Campaign, Check, Trial
+from levergate.trial import Trial
 
 # The fixture through which a test is repeated for each experiment.
 TRIAL_FIXTURE = "gate_trial"
@@ -95,7 +97,7 @@ class GateFile(pytest.Module):
             return [] if self._has_ids else list(super().collect())
         added = []
         for trial in trials:
-            if not trial.is_post_hoc:
+            if not trial.has_logs:
                 added.append(
                     link(
                         self._add(LivenessItem, LIVENESS, trial),

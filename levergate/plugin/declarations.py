@@ -7,11 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
+from levergate.campaign import Campaign
 from levergate.discovery import Plugin, Unclaimed
 from levergate.errors import LevergateError
 from levergate.experiment import Experiment
 from levergate.plan import arms_of, lever_under_test
-from levergate.trial import Campaign, Trial
+from levergate.trial import Trial
 
 
 def stem_of(path: Path) -> str:

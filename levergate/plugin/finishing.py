@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
 import pytest
 
+from levergate.campaign import Campaign
 from levergate.closing import close_trial
 from levergate.errors import LevergateError, short_path
-from levergate.judging import ledger_row
-from levergate.ledger import Row, update_ledger
+from levergate.ledger import Ledger, update_ledger
 from levergate.plugin.running import Running
 from levergate.plugin.selection import Selection
+from levergate.report.labels import withdrawn_text
 from levergate.report.text import ledger_table
+from levergate.row import Row, ledger_row
 
 
 class Finishing:
@@ -28,14 +30,17 @@ class Finishing:
         campaign.runner.close()
         if not (trials := self._running.started):
             return
-        try:
-            if session.config.option.gate_record:
-                self._summary += [close_trial(trial) for trial in trials]
-            rows = self._update_ledger(campaign.root)
-        except LevergateError as error:
-            self._summary.append(str(error))
-            session.exitstatus = pytest.ExitCode.TESTS_FAILED
-            return
+        for trial in trials:
+            with self._reporting(session):
+                self._summary += filter(
+                    None, [close_trial(trial, session.config.option.gate_record)]
+                )
+        with self._reporting(session):
+            self._summarise(campaign, self._update_ledger(campaign))
+
+    def _summarise(self, campaign: Campaign, ledger: Ledger) -> None:
+        rows = ledger.rows
+        self._summary += [withdrawn_text(ledger.withdrawn)] if ledger.withdrawn else []
         table = ledger_table([row for row in rows if row["profile"] in (campaign.profile, "logs")])
         report = short_path(campaign.root / "reports" / "index.html")
         self._summary = [table, *self._summary, f"Report: {report}"]
@@ -47,7 +52,15 @@ class Finishing:
             terminalreporter.write_sep("=", "ledger")
             terminalreporter.write_line("\n".join(self._summary))
 
-    def _update_ledger(self, root: Path) -> list[Row]:
+    @contextmanager
+    def _reporting(self, session: pytest.Session) -> Iterator[None]:
+        try:
+            yield
+        except LevergateError as error:
+            self._summary.append(str(error))
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def _update_ledger(self, campaign: Campaign) -> Ledger:
         reached: list[Row] = []
         unreached: list[Row] = []
         for trial in self._running.started:
@@ -56,4 +69,6 @@ class Finishing:
             (unreached if stopped_before and row["verdict"] == "incomplete" else reached).append(
                 row
             )
-        return update_ledger(root, reached, unreached, partial(self._selection.still_exists, root))
+        return update_ledger(
+            campaign, reached, unreached, partial(self._selection.still_exists, campaign.root)
+        )

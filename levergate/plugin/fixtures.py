@@ -14,7 +14,7 @@ from levergate.trial import Trial
 def pilot(request: pytest.FixtureRequest) -> Pilot:
     """Diagnostics of the pilot runs: pilot.candidate.NAME and pilot.baseline.NAME."""
     trial = _trial_of(request)
-    if trial.is_post_hoc:
+    if trial.has_logs:
         raise LevergateError(f"{short_path(trial.file)}: finished logs have no pilot runs.")
     return Pilot(trial.evidence.diagnostics)
 

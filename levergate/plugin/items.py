@@ -1,6 +1,5 @@
 """The tests that the harness adds, and the link from any test to its experiment."""
 
-import ast
 import inspect
 import textwrap
 from collections.abc import Mapping
@@ -9,11 +8,13 @@ from typing import Any
 
 import pytest
 
+from levergate.checks import Check
 from levergate.errors import LevergateError
+from levergate.experiment import Experiment
 from levergate.measure import MEASURES, Measure
+from levergate.reach import Reach, is_projects
 from levergate.rehearsal import Gate
-from levergate.sources import canonical, digest
-from levergate.trial import Check, Trial
+from levergate.trial import Trial
 
 LINK = pytest.StashKey[tuple[Trial, Check]]()
 MEASURES_GIVEN = pytest.StashKey[list[Measure]]()
@@ -52,9 +53,23 @@ def check_of(function: pytest.Function, name: str) -> Check:
         name=name,
         kind="mechanism" if function.get_closest_marker("mechanism") else "gate",
         source=source.strip(),
-        digest=digest(canonical(ast.parse(source))),
+        reach=_reach_of(function, name),
         call=_direct_call(function),
     )
+
+
+def _reach_of(function: pytest.Function, name: str) -> dict[str, str]:
+    reach = Reach(function.path, ignored=(Experiment, Trial))
+    reach.add(name, function.obj)
+    for argument, value in (
+        function.callspec.params.items() if hasattr(function, "callspec") else ()
+    ):
+        reach.add(f"{argument} of {name}", value)
+    for fixture, definitions in function._fixtureinfo.name2fixturedefs.items():
+        for definition in definitions:
+            if is_projects(definition.func):
+                reach.add(f"the fixture {fixture}", definition.func)
+    return reach.parts
 
 
 def _direct_call(function: pytest.Function) -> Gate | None:

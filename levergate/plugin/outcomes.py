@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from levergate.checks import Check
 from levergate.errors import LevergateError, explain, short_path
 from levergate.judging import evidence_verdict
 from levergate.measure import Measure
 from levergate.rehearsal import at_strictest_margin
 from levergate.report.text import comparison_table
-from levergate.trial import Check, Trial
+from levergate.trial import Trial
 
 IS_ERROR = "levergate_error"  # set on a report whose test neither held nor failed
 # Such as "assert False" and "where wins = peak.wins".
@@ -109,8 +110,8 @@ def _assertion(error: BaseException, trial: Trial) -> list[str]:
 
 def _hold_to_record(report: pytest.TestReport, trial: Trial, check: Check) -> bool:
     """Whether there is a record and this outcome repeats it. Any change is a failure."""
-    record = None if trial.is_post_hoc else trial.record
-    if record is None:
+    record = trial.record
+    if record is None or not (trial.standing and trial.standing.is_closed):
         return False
     before, now = record.outcomes.get(check.name), check.outcome
     if before == now and check.kind == "gate":

@@ -8,19 +8,20 @@ from typing import Any
 
 import pytest
 
+from levergate.checks import Check
 from levergate.errors import LevergateError, short_path
 from levergate.measure import MEASURES
 from levergate.plugin import outcomes
 from levergate.plugin.items import LINK, MEASURES_GIVEN
 from levergate.plugin.selection import Selection
-from levergate.trial import Check, Trial
+from levergate.trial import Trial
 
 
 class Running:
     def __init__(self, selection: Selection) -> None:
         self.started: dict[Trial, None] = {}
         self._selection = selection
-        self._in_call = False
+        self._in_call = self._are_seeds_queued = False
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         if LINK not in item.stash:
@@ -29,7 +30,7 @@ class Running:
         if item.config.option.setuponly:
             pytest.skip("its setup would train")
         if hasattr(item.config, "workerinput"):
-            raise LevergateError("levergate starts its own workers: run it without xdist's -n.")
+            raise LevergateError("Under xdist's -n, name the gates/ folder on the command line.")
         is_first = not self.started
         self.started[trial] = None
         if any(it.outcome == "error" and it.message == trial.error for it in trial.checks):
@@ -44,7 +45,12 @@ class Running:
                 _queue(self._selection.selected if is_first else [], Trial.queue_pilots)
                 trial.gather_pilots()
             else:
-                _queue([it for it in self._selection.gated if not _blocker(it)], Trial.queue_seeds)
+                if not self._are_seeds_queued:
+                    self._are_seeds_queued = True
+                    ready = [it for it in self._selection.gated if not _blocker(it)]
+                    # All lock before any starts, so that none has seen the runs it shares.
+                    _queue(ready, Trial.lock)
+                    _queue(ready, Trial.queue_seeds)
                 trial.gather_seeds()
         except LevergateError as error:
             trial.error = str(error)

@@ -10,13 +10,24 @@ from typing import Any
 
 import pytest
 
+from levergate.campaign import Campaign
 from levergate.errors import short_path
-from levergate.ledger import Row
 from levergate.plugin.collection import GateFile
-from levergate.plugin.executors import make_runner
 from levergate.plugin.items import LINK
+from levergate.plugin.options import make_campaign
+from levergate.row import Row
 from levergate.sources import packages_imported_by
-from levergate.trial import Campaign, Trial
+from levergate.trial import Trial
+
+
+def campaign_root(path: Path, config: pytest.Config) -> Path | None:
+    """Of the campaign in whose gates/ folder this path is."""
+    for folder in (it.parent for it in (path, *path.parents) if it.name == "gates"):
+        conftest = folder / "conftest.py"
+        turns_on = conftest.is_file() and b"levergate.plugin" in conftest.read_bytes()
+        if turns_on or folder == config.rootpath:
+            return folder
+    return None
 
 
 class Selection:
@@ -29,8 +40,7 @@ class Selection:
         self._files: dict[Path, GateFile] = {}  # those collected
 
     def pytest_pycollect_makemodule(self, module_path: Path, parent: Any) -> GateFile | None:
-        roots = (it.parent for it in module_path.parents if it.name == "gates")
-        if (root := next(filter(self._is_campaign, roots), None)) is None:
+        if (root := campaign_root(module_path, self._config)) is None:
             return None
         if module_path not in self._made:
             campaign = self._campaign_at(root)
@@ -67,7 +77,11 @@ class Selection:
             if LINK in item.stash and item.stash[LINK][1].kind == "mechanism"
             if item in chosen or item.stash[LINK][0] in self.gated
         }
-        items[:] = [*first, *(item for item in items if item not in first)]
+        rest = [item for item in items if item not in first]
+        if self._config.option.gate_pilot:
+            self._config.hook.pytest_deselected(items=[it for it in rest if LINK in it.stash])
+            rest = [item for item in rest if LINK not in item.stash]
+        items[:] = [*first, *rest]
         trials = [trial for file in self._files.values() for trial in file.trials]
         names = Counter(trial.name.casefold() for trial in trials)
         for trial in trials:
@@ -80,15 +94,9 @@ class Selection:
             return any(trial.name == row["name"] for trial in file.trials)
         return path.exists()
 
-    def _is_campaign(self, folder: Path) -> bool:
-        conftest = folder / "conftest.py"
-        is_root = folder == self._config.rootpath
-        return is_root or (conftest.is_file() and b"levergate.plugin" in conftest.read_bytes())
-
     def _campaign_at(self, root: Path) -> Campaign:
         if self.campaign is None:
-            runner = make_runner(self._config, root)
-            self.campaign = Campaign(root, self._config.option.gate_profile, runner)
+            self.campaign = make_campaign(self._config, root)
             if str(root) not in sys.path:  # so that levers/ imports, here and in the workers
                 sys.path.insert(0, str(root))
         if root != self.campaign.root:

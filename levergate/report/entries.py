@@ -134,11 +134,15 @@ def arrange(rows: Sequence[Record]) -> list[Group]:
     return [group for group in groups if group.entries]
 
 
+def arms_in(tasks: Record) -> list[str]:
+    return list(dict.fromkeys([*ARMS, *(arm for arms in tasks.values() for arm in arms)]))
+
+
 def side_by_side(tasks: Record) -> dict[str, dict[str, list[Any]]]:
-    """{task: {arm: {name: value}}} as {task: {name: [baseline, candidate]}}, less empty tasks."""
+    """{task: {arm: {name: value}}} as {task: {name: a value for each arm}}, less empty tasks."""
     table = {}
     for task, arms in tasks.items():
-        columns = [arms.get(arm) or {} for arm in ARMS]
+        columns = [arms.get(arm) or {} for arm in arms_in(tasks)]
         lines = {
             name: [column.get(name) for column in columns] for each in columns for name in each
         }

@@ -79,6 +79,8 @@ def p_value(value: float) -> str:
 
 def quantity(value: object) -> str:
     """A count with its thousands marked, any other number as a score, and words as they are."""
+    if isinstance(value, float) and value >= 1e9:
+        return f"{value:.3g}"
     if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
         return f"{value:,.0f}"
     if isinstance(value, Mapping):

@@ -1,7 +1,7 @@
 """The words for verdicts and for the caveats that qualify them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,7 +46,33 @@ UNCALIBRATED = Caveat("uncalibrated", "This interval passes false gains more oft
 FAILS_HOLM = Caveat(
     "fails Holm", "This win does not survive Holm's correction for the number of levers tried."
 )
-CAVEATS = (DEBUG, POST_HOC, STALE, UNCALIBRATED, FAILS_HOLM)
+RETRIED = Caveat(
+    "repeated attempt", "The plan was amended after an earlier attempt had its result."
+)
+REPLICATION = Caveat("replication", "These seeds were first run earlier, or on another platform.")
+NOT_REPLICATED = Caveat("not replicated", "Training the same seeds again gave another verdict.")
+COMPUTE = Caveat(
+    "gain explained by compute",
+    "It beat the baseline with over 10% more FLOPs, but not a baseline given as many, "
+    "against which it is shown.",
+)
+PLANNER = Caveat(
+    "planner differs",
+    "The arms are scored with different planners, which alone may explain a difference.",
+)
+_APPLIES: dict[Caveat, Callable[[Record], object]] = {
+    DEBUG: lambda row: row.get("profile") == "debug",
+    POST_HOC: lambda row: row.get("post_hoc"),
+    NOT_REPLICATED: lambda row: row.get("not_replicated"),
+    COMPUTE: lambda row: row.get("explained_by_compute"),
+    STALE: lambda row: row.get("stale"),
+    UNCALIBRATED: lambda row: any(is_uncalibrated(row.get(it) or {}) for it in MEASURES),
+    FAILS_HOLM: lambda row: row["verdict"] == "win" and row.get("survives_holm") is False,
+    RETRIED: lambda row: row.get("attempt", 1) > 1,
+    REPLICATION: lambda row: row.get("replication"),
+    PLANNER: lambda row: row.get("planner_differs"),
+}
+CAVEATS = tuple(_APPLIES)
 
 
 def is_uncalibrated(comparison: Record) -> bool:
@@ -55,14 +81,12 @@ def is_uncalibrated(comparison: Record) -> bool:
 
 def caveats(row: Record) -> list[Caveat]:
     """Those that apply to `row`, gravest first."""
-    applies = {
-        DEBUG: row.get("profile") == "debug",
-        POST_HOC: row.get("post_hoc"),
-        STALE: row.get("stale"),
-        UNCALIBRATED: any(is_uncalibrated(row.get(measure) or {}) for measure in MEASURES),
-        FAILS_HOLM: row["verdict"] == "win" and row.get("survives_holm") is False,
-    }
-    return [caveat for caveat in CAVEATS if applies[caveat]]
+    return [caveat for caveat, applies in _APPLIES.items() if applies(row)]
+
+
+def withdrawn_text(withdrawn: Sequence[Record]) -> str:
+    listed = ", ".join(f"{it['name']} ({it['profile']}, {it['verdict']})" for it in withdrawn)
+    return f"Registered and run, but no longer in gates/: {listed}. Holm's correction counts them."
 
 
 def gates_outcome(row: Record) -> str | None:

@@ -14,7 +14,7 @@ def test_final(final):
 """
 IMPORTS = """\
 import pytest
-from levergate import Absolute, Experiment, Logs, Unclaimed
+from levergate import Absolute, Command, Experiment, Logs, ScoreRange, Unclaimed
 from toy import SUITE, TASKS, Knob, Toy
 """
 
@@ -80,4 +80,8 @@ class Campaign:
         )
 
     def seeds_spent(self):
-        return [run[:3] for run in self.runs() if int(run[2]) < 1000]
+        return [run[:3] for run in self.runs() if int(run[2]) // 1_000_000 != 1]
+
+    def registry(self):
+        path = self.root / "reports" / "registry.jsonl"
+        return list(map(json.loads, path.read_text().splitlines())) if path.exists() else []

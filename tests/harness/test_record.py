@@ -50,7 +50,7 @@ def test_a_record_is_flagged_once_its_code_has_moved(campaign):
     ("old", "new", "message"),
     [
         ("gain=0.5", "gain=50", "*plan was edited*candidate was*gain=0.5*gain=50*"),
-        ("final.wins(by=0.10)", "final.wins(by=0.0)", "*plan was edited*(test_final)*"),
+        ("final.wins(by=0.10)", "final.wins(by=0.0)", "*plan was edited*(test_final changed)*"),
     ],
 )
 def test_editing_a_recorded_plan_is_an_error(campaign, old, new, message):
@@ -64,11 +64,11 @@ def test_editing_a_recorded_plan_is_an_error(campaign, old, new, message):
 
 @pytest.mark.parametrize(("before", "after"), [(0.1, 0.9), (0.9, 0.1)])
 def test_a_recorded_outcome_that_changes_either_way_fails(campaign, before, after):
-    gate = "def test_final(final):\n    assert final.wins(by=MARGIN)"
-    campaign.write("margins.py", f"MARGIN = {before}")
-    campaign.gate("good", tests=gate, head="from margins import MARGIN")
+    gate = "def test_final(final):\n    assert final.wins(by=float(open('margin.txt').read()))"
+    campaign.write("margin.txt", str(before))
+    campaign.gate("good", tests=gate)
     campaign.run("--gate-record")
-    campaign.write("margins.py", f"MARGIN = {after}")
+    campaign.write("margin.txt", str(after))
     result = campaign.run()
     result.assert_outcomes(passed=1, failed=1)
     result.stdout.fnmatch_lines(["The recorded outcome changed: test_final was*"])
@@ -96,3 +96,77 @@ def test_a_killed_lever_is_recorded_only_once_all_its_mechanism_checks_have_run(
     check = "@pytest.mark.mechanism\ndef test_m(pilot): pass\n"
     campaign.gate("dead", "Knob(live=False)", check + STANDARD_GATES)
     campaign.run("--gate-record", "-x").stdout.fnmatch_lines(["Not recorded: dead has checks*"])
+
+
+def test_a_truncated_or_altered_record_is_an_error_of_its_own_experiment_alone(campaign):
+    changes = {
+        "cut": lambda text: text[:200],
+        "altered": lambda text: text.replace('"alpha": 0.025', '"alpha": 0.25'),
+        "whole": lambda text: text.replace("\n", "\r\n"),
+    }
+    for name in changes:
+        campaign.gate(name)
+    campaign.run("--gate-record")
+    for name, change in changes.items():
+        path = campaign.root / EVIDENCE / name / "record.json"
+        path.write_text(change(path.read_text()))
+    campaign.run().stdout.fnmatch_lines(["*altered/record.json is damaged*version control*"])
+    assert campaign.verdicts() == {"cut": "error", "altered": "error", "whole": "win"}
+
+
+def test_a_rerun_really_trains_and_says_whether_the_verdict_replicates(campaign, monkeypatch):
+    campaign.gate("costly", "Knob(gain=30, learning=5)")
+    campaign.run("--gate-record")
+    record = (campaign.root / EVIDENCE / "costly" / "record.json").read_bytes()
+    result = campaign.run("--gate-rerun")
+    result.stdout.fnmatch_lines(["Replicated: costly is WIN again, on identical curves."])
+    assert (result.ret, len(campaign.seeds_spent())) == (0, 20)
+
+    monkeypatch.setenv("TOY_PER_FLOP", "-5.9")
+    result = campaign.run("--gate-rerun")
+    result.stdout.fnmatch_lines(["Not replicated: costly was WIN, and is NULL."])
+    assert (result.ret, campaign.rows()["costly"]["replication"]) == (1, True)
+
+    result = campaign.run()
+    result.stdout.fnmatch_lines(["costly*WIN*", "*NOT REPLICATED*"])
+    assert (campaign.root / EVIDENCE / "costly" / "record.json").read_bytes() == record
+
+
+def test_pilots_clear_a_records_stale_flag_only_after_a_true_refactor(campaign):
+    campaign.standard_gates()
+    campaign.lever("one")
+    campaign.run("--gate-record")
+    campaign.lever("one", extra="LATER = 1")
+    campaign.run("--gate-pilot")
+    campaign.run()
+    assert (campaign.rows()["one"]["stale"], len(campaign.seeds_spent())) == (False, 10)
+    campaign.edit("toy.py", "level = 100", "level = 101")
+    assert campaign.run("--gate-pilot").ret == 0
+    campaign.run("--gate-amend=a typo elsewhere")
+    assert (campaign.rows()["one"]["stale"], len(campaign.seeds_spent())) == (True, 10)
+    campaign.run("--gate-rerun", "--gate-amend=the agent has changed", "--gate-record")
+    row = campaign.rows()["one"]
+    assert (row["attempt"], row["stale"], row["recorded"]) == (2, False, True)
+    assert len(list((campaign.root / EVIDENCE / "one").rglob("record.json"))) == 2
+
+
+def test_amended_assertions_are_judged_post_hoc_on_the_recorded_evidence(campaign):
+    campaign.gate("small", "Knob(gain=7)")
+    campaign.run("--gate-record")
+    as_a_fresh_clone(campaign)
+    campaign.edit("gates/test_small.py", "0.10", "0.05")
+    assert campaign.run("--gate-amend=five is enough").ret == 0
+    row = campaign.rows()["small"]
+    assert (row["verdict"], row["post_hoc"], row["recorded"]) == ("win", True, False)
+    campaign.run("--gate-record")
+    row = campaign.rows()["small"]
+    assert (row["post_hoc"], row["recorded"], campaign.runs()) == (True, True, [])
+
+
+def test_a_lever_that_was_recorded_as_killed_comes_back_as_a_second_attempt(campaign):
+    campaign.gate("dead", "Knob(gain=50, live=False)")
+    campaign.run("--gate-record")
+    campaign.edit("gates/test_dead.py", "False", "True")
+    campaign.run("--gate-amend=it was never switched on")
+    row = campaign.rows()["dead"]
+    assert (row["verdict"], row["attempt"], row["tries"]) == ("win", 2, 2)

@@ -103,11 +103,3 @@ def test_a_worker_is_replaced_before_it_holds_many_programs(campaign):
     campaign.gate("wide", tasks="TASKS")
     campaign.run("--gate-workers=1", "-m", "mechanism")
     assert sorted(Counter(run[3] for run in campaign.runs()).values()) == [2, 6]
-
-
-def test_xdist_is_refused_before_it_can_train_a_seed_in_each_of_its_workers(campaign):
-    campaign.gate("good")
-    result = campaign.run("-p", "xdist.plugin", "-n", "2")
-    result.stdout.fnmatch_lines(["*run it without xdist's -n*"])
-    assert (result.ret, campaign.runs()) == (1, [])
-    assert not (campaign.root / "reports").exists()

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from levergate import LevergateError, ScoreRange
-from levergate.arm import Budget, Description, Platform, Run, Suite
+from levergate.arm import Budget, Description, Estimate, Platform, Run, Suite
 
 SUITE = Suite("toy")
 TASKS = ("north", "south", "east", "west")
@@ -24,6 +24,9 @@ class Knob:
     live: bool = True
     fault: str = ""  # "crash", "raise", "short", "nan", "always nan" or "hang"
     steps: int = 100
+    learning: float = 0.0  # FLOPs added, to the plain agent's 60 and 40
+    acting: float = 0.0
+    planner: str = "plain"
 
 
 @dataclass(frozen=True, init=False)
@@ -54,10 +57,11 @@ class Toy:
     @staticmethod
     def platform():
         device = os.environ.get("TOY_DEVICE", "abacus")
-        return Platform({"device": device}, int(os.environ.get("TOY_GPUS", 0)))
+        return Platform({"device": device}, int(os.environ.get("TOY_GPUS", 0)), memory=2**30)
 
     def estimate(self, setting, platform):
-        return None
+        seconds, memory = os.environ.get("TOY_NEEDS", "0 0").split()
+        return Estimate(float(seconds), int(memory))
 
     def run(self, setting, seeds, progress):
         for seed in seeds:
@@ -66,6 +70,7 @@ class Toy:
     def _train(self, setting, seed, progress):
         levers = [it for it in self.levers if it.live and setting.task in it.only_on]
         names = "+".join(type(lever).__name__ for lever in self.levers) or "plain"
+        names += "" if setting.effort == (1, 1) else "*{}*{}".format(*setting.effort)
         gpu = os.environ.get("CUDA_VISIBLE_DEVICES", "-")
         with Path("runs.txt").open("a") as file:
             file.write(f"{names} {setting.task} {seed} {os.getpid()} {gpu}\n")
@@ -81,9 +86,17 @@ class Toy:
         level = 100 + sum(lever.gain for lever in levers) + noise * (seed % 5 - 2) / 2.5**0.5
         if "always nan" in faults or ("nan" in faults and seed == 0):
             level = float("nan")
+        # TOY_PER_FLOP is what more compute is worth to any agent.
+        flops = {
+            "learning": (60 + sum(it.learning for it in levers)) * setting.effort.learning,
+            "acting": (40 + sum(it.acting for it in levers))
+            * (1 if "TOY_NO_PLANNER" in os.environ else setting.effort.acting),
+        }
+        level += (sum(flops.values()) - 100) * float(os.environ.get("TOY_PER_FLOP", 0))
         early = sum(lever.early for lever in levers)
         returns = [[level + early * (n < 5)] * 2 for n in range(9 if "short" in faults else 10)]
-        return Run(returns)
+        planner = levers[-1].planner if levers else "plain"
+        return Run(returns, {"planner": planner}, traces={"returns": str(returns)}, flops=flops)
 
     def diagnose(self, setting, folder, levers):
         return {"gain": sum(lever.gain for lever in self.levers)}

@@ -1,0 +1,111 @@
+"""What `--gate-plan` and `--gate-register` print. Neither trains."""
+
+from collections.abc import Iterator, Sequence
+
+from levergate.forecast import Forecast, Power, duration
+from levergate.jobs import Job
+from levergate.measure import MEASURES, Claim
+from levergate.report.formats import counted
+from levergate.stats import compare
+from levergate.trial import Trial
+
+
+class Preview:
+    """Totals count a run that several experiments share once."""
+
+    def __init__(self) -> None:
+        self._first: dict[tuple[str, str], float | None] = {}  # seconds, by job
+        self._most: dict[tuple[str, str], float | None] = {}
+        self._workers: int | None = None
+
+    def of(self, trial: Trial) -> str:
+        heading = f"{trial.name} ({trial.profile}): {_state(trial)}"
+        if not trial.trains:
+            return f"{heading}; nothing to run"
+        forecast, looks = trial.forecast, trial.plan.looks
+        pilots = forecast.missing(forecast.pilots)
+        first, most = (forecast.missing(forecast.seeds(look)) for look in (0, -1))
+        for totals, jobs in ((self._first, first), (self._most, most)):
+            totals |= {(job.key[0], ""): forecast.seconds([job]) for job in (*pilots, *jobs)}
+        self._workers = trial.campaign.runner.workers
+        to_do = f"{counted(len(pilots), 'pilot run')}, then {counted(len(first), 'run')}"
+        time = _time(forecast, pilots, first)
+        if len(looks) > 1:
+            to_do += f" to the first look and at most {len(most):,}"
+            time += f"; at most {_time(forecast, pilots, most)}" * (time != _UNKNOWN)
+        lines = {
+            "design": f"{', '.join(trial.plan.settings)}; "
+            f"{', '.join(map(str, looks))} seeds from seed {forecast.first_seed}",
+            "to do": to_do,
+            "time": time,
+        } | _power_lines(trial)
+        return "\n".join([heading, *(f"  {name:<7}{text}" for name, text in lines.items())])
+
+    def total(self) -> str:
+        first, most = (self._total_time(list(it.values())) for it in (self._first, self._most))
+        where = counted(self._workers, "worker") if self._workers else "one worker"
+        return (
+            f"In all: {counted(len(self._first), 'run')} to the first looks ({first}), and at most "
+            f"{len(self._most):,} ({most}), on {where}. Compiling and any equal-compute baseline "
+            "come on top."
+            if self._most
+            else "In all: nothing to run."
+        )
+
+    def _total_time(self, seconds: Sequence[float | None]) -> str:
+        known = sum(it or 0 for it in seconds) / (self._workers or 1)
+        return "time unknown" if None in seconds else f"about {duration(known)}"
+
+
+def register(trial: Trial) -> str:
+    if not (standing := trial.standing):
+        return f"Not registered: {trial.name} is {_state(trial)}."
+    before = standing.history
+    standing.registration.lock()
+    standing.registration.check_code(recorded=standing.record is not None)
+    return f"{'Registered already' if before else 'Registered'}: {trial.name}, {_state(trial)}."
+
+
+_UNKNOWN = "unknown until a pilot has run"
+
+
+def _time(forecast: Forecast, *stages: Sequence[Job]) -> str:
+    times = [forecast.wall_seconds(stage) for stage in stages]
+    return _UNKNOWN if None in times else f"about {duration(sum(it or 0 for it in times))}"
+
+
+def _state(trial: Trial) -> str:
+    if not (standing := trial.standing):
+        kind = "a control" if trial.declaration.control else "a debug run"
+        return "judged from logs" if trial.has_logs else f"{kind}, which never locks"
+    if not standing.history:
+        return "not yet registered"
+    return f"attempt {standing.history.attempt}" + ", recorded" * bool(standing.record)
+
+
+def _power_lines(trial: Trial) -> dict[str, str]:
+    scores = dict.fromkeys(trial.plan.settings, (1.0, 2.0, 3.0))
+    stand_in = compare(scores, scores, margin=trial.declaration.margin)
+    claims = trial.rehearse(dict.fromkeys(MEASURES, stand_in)).required
+    power = trial.forecast.power(claims, trial.declaration.margin)
+    return {"power": f"\n{'':9}".join([_power(power), *_unmodelled(claims)])}
+
+
+def _power(power: Power) -> str:
+    if power.deviations is None:
+        return "no gain reaches 80% on peak and final with so few seeds"
+    if power.gain is None or power.spread is None:
+        return (
+            f"80% on peak and final needs a gain of at least {power.deviations:.1f} standard "
+            "deviations between seeds.\n"
+            f"{'':9}For a percentage, run three or more pilots with --gate-pilot."
+        )
+    return (
+        f"80% on peak and final at a gain of {power.gain:.0%}, given the spread of "
+        f"{power.spread:.1%} in {power.runs} baseline runs a task"
+    )
+
+
+def _unmodelled(claims: Sequence[Claim]) -> Iterator[str]:
+    if not all(claim.overall for claim in claims):
+        yield "Its gates also ask for a share of tasks or of solved seeds, which takes more."

@@ -1,0 +1,131 @@
+"""A trial as a row of the ledger."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+from levergate.equal_compute import flops_ratio
+from levergate.evidence import EQUAL_COMPUTE
+from levergate.judging import stated_comparisons, verdict_of
+from levergate.registry.history import signature_of
+from levergate.report.effects import relative_effect
+from levergate.report.rows import evidence_fields
+from levergate.sources import digest
+from levergate.standing import Standing
+from levergate.stats import Comparison
+from levergate.stats.sample import ARMS
+from levergate.trial import Trial
+
+Row = dict[str, Any]
+_UNCOUNTED = "Only the arms' steps and evaluation schedule are matched: their FLOPs are unknown."
+
+
+def ledger_row(trial: Trial) -> Row:
+    evidence = trial.evidence
+    verdict, reason = verdict_of(trial)
+    row: Row = {
+        "name": trial.name,
+        "profile": trial.profile,
+        "verdict": verdict,
+        "passed": verdict not in ("error", "incomplete")
+        and all(check.outcome == "passed" for check in trial.checks),
+        "post_hoc": trial.has_logs,
+        "recorded": False,
+        "seeds": 0,
+        "control": bool(trial.experiment and trial.experiment.control),
+        "file": trial.place,
+        "hypothesis": trial.docstring,
+        "checks": [
+            {name: getattr(it, name) for name in ("name", "kind", "outcome", "source", "message")}
+            for it in trial.checks
+        ],
+    }
+    if evidence.budgets and trial.has_logs:
+        arms = {arm: getattr(trial.experiment, arm).pattern for arm in ARMS}
+        row |= {"arms": arms, "notes": evidence.notes}
+    elif evidence.budgets:
+        row |= _provenance(trial)
+        if trial.standing:
+            row |= _registration(trial, trial.standing)
+    if trial.judged:
+        against = EQUAL_COMPUTE if trial.judged.explained else "baseline"
+        curves = evidence.curves[against], evidence.curves["candidate"]
+        row |= evidence_fields(stated_comparisons(trial), *curves)
+        row["explained_by_compute"] = trial.judged.explained
+    return row | {"verdict": verdict, "reason": reason}
+
+
+def _provenance(trial: Trial) -> Row:
+    evidence, plan = trial.evidence, trial.plan
+    opaque = [gate.name for gate in trial.of_kind("gate") if gate.call is None]
+    planners = {
+        tuple(arms[arm].get("planner") for arm in ARMS) for arms in evidence.compute.values()
+    }
+    changed = [f"{old} against {new}" for old, new in sorted(planners, key=str) if old != new]
+    notes = [
+        f"{name} needs pytest's fixtures, so its margins set neither this verdict nor a stop."
+        for name in opaque
+    ]
+    if differences := plan.differences():
+        notes.append(f"The lever changes settings: {'; '.join(differences)}.")
+    notes += [f"The arms are scored with different planners: {it}." for it in changed]
+    return {
+        "plan": digest(
+            [plan.declared, plan.judging, plan.recipes, [it.reach for it in trial.checks]]
+        ),
+        "notes": notes + _compute_notes(trial),
+        "hypothesis": trial.docstring or plan.tested.hypothesis,
+        "arms": {arm: plan.declared[arm] for arm in ARMS},
+        "planner_differs": bool(changed),
+        "pilot": {
+            task: {arm: {name: _mean(it) for name, it in arms[arm].items()} for arm in ARMS}
+            for task, arms in evidence.diagnostics.items()
+        },
+        "looks": [look._asdict() for look in evidence.looks],
+        "compute": evidence.compute,
+        "flops_ratio": flops_ratio(evidence),
+        "environment": evidence.platform,
+    }
+
+
+def _compute_notes(trial: Trial) -> list[str]:
+    judged, ratio = trial.judged, flops_ratio(trial.evidence)
+    if judged is None:
+        return []
+    if ratio is None:
+        return [_UNCOUNTED]
+    if judged.equal is None:
+        return []
+    cost = f"The candidate takes up to {ratio:.2f} times the baseline's FLOPs."
+    if judged.explained:
+        return [f"{cost} Against the usual baseline: {_gains(judged.plain)}."]
+    return [f"{cost} It also beats a baseline given as many: {_gains(judged.equal)}."]
+
+
+def _gains(comparisons: dict[str, Comparison]) -> str:
+    gains = {it: relative_effect(asdict(comparisons[it].overall)) for it in ("peak", "final")}
+    return ", ".join(
+        f"{name} {it.difference_text} {it.interval_text}" for name, it in gains.items()
+    )
+
+
+def _registration(trial: Trial, standing: Standing) -> Row:
+    history, record = standing.history, standing.record
+    start, reruns = history.start, history.current("replicate")
+    elsewhere = start is not None and signature_of(start).platform != trial.evidence.platform
+    return {
+        "post_hoc": history.is_post_hoc,
+        "recorded": standing.is_closed,
+        "stale": standing.is_stale and not trial.trains,
+        "registered": bool(history),
+        "attempt": history.attempt,
+        "amendments": [entry["reason"] for entry in history.all("amend")],
+        "replication": elsewhere or bool(record and trial.trains),
+        "not_replicated": bool(record and any(it["verdict"] != record.verdict for it in reruns)),
+        "history": history.lines(),
+    }
+
+
+def _mean(values: list[float]) -> float | None:
+    mean = sum(values) / len(values)
+    return mean if math.isfinite(mean) else None
