@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from levergate.discovery import Unclaimed as Unclaimed
     from levergate.errors import LevergateError as LevergateError
     from levergate.experiment import Experiment as Experiment
+    from levergate.experiment import Study as Study
     from levergate.logs import Logs as Logs
     from levergate.probes import probe as probe
     from levergate.stats import Absolute as Absolute
@@ -26,6 +27,7 @@ _HOMES = {
     "Logs": "logs",
     "Ratio": "stats",
     "ScoreRange": "stats",
+    "Study": "experiment",
     "Unclaimed": "discovery",
     "compare": "stats",
     "probe": "probes",

@@ -27,6 +27,7 @@ class Evidence:
     dead: str | None = None  # why the lever is not live
     curves: dict[str, dict[str, list[Curve]]] = field(default_factory=dict)  # by arm and task
     compute: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)  # by task and arm
+    probes: dict[str, dict[str, list[Any]]] = field(default_factory=dict)  # by task, arm and seed
     looks: list[Look] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

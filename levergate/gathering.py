@@ -100,6 +100,15 @@ class Gathering:
                 self._note_runs(arm, task, runs[arm, task])
         return runs
 
+    def add_probes(self, jobs: Jobs) -> None:
+        """Only the first seed of each arm and task keeps the data for its figures."""
+        self.finish(jobs)
+        for (arm, task), each in jobs.items():
+            results = [it.slot.load_diagnostics(it.key[1]) for it in each]
+            for result in results[1:]:
+                result.pop("figures", None)
+            self.evidence.probes.setdefault(task, {})[arm] = results
+
     def gather_equal_compute(self, first: int, seeds: int) -> None:
         """The baseline again, with as many FLOPs as the candidate took on each task."""
         compute = self.evidence.compute

@@ -2,6 +2,7 @@
 
 from levergate.rehearsal import at_strictest_margin
 from levergate.stats import Comparison, lever_verdict
+from levergate.study import StudyTrial
 from levergate.trial import Trial
 
 
@@ -15,6 +16,8 @@ def stated_comparisons(trial: Trial) -> dict[str, Comparison]:
 
 def evidence_verdict(trial: Trial) -> tuple[str, str]:
     """What the seeds show under the gates' rules, and why."""
+    if isinstance(trial, StudyTrial):
+        return trial.verdict()
     verdict, reason = _by_the_rules(trial)
     if trial.judged and trial.judged.explained:
         reason = f"Gain explained by compute. Against a baseline given as many FLOPs: {reason}"

@@ -65,9 +65,10 @@ def _read(path: Path) -> list[Row]:
 def _correct(rows: Sequence[Row], histories: Mapping[Key, History]) -> None:
     """Holm's correction over every finding, and every other try that the registry knows of.
 
-    One with no interval here counts with a p-value of 1.
+    One with no interval here counts with a p-value of 1. A study claims no win, and is no try.
     """
     tried = list(filter(is_finding, rows))
+    histories = {key: it for key, it in histories.items() if "agent" not in it.terms.protocol}
     counted = {key for key, history in histories.items() if history.current("start", "verdict")}
     tries = sum(it.tries for it in histories.values()) + sum(
         _key(it) not in counted for it in tried

@@ -1,11 +1,12 @@
 """Pilot runs as a mechanism check sees them, and the check that every lever gets."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from levergate.arm import Run
 from levergate.errors import LevergateError
+from levergate.probing import Probes, Result
 from levergate.sources import digest
 
 _LEAST_DISTINCT_SCORES = 3
@@ -17,8 +18,15 @@ Diagnostics = dict[str, dict[str, dict[str, list[float]]]]
 class PilotArm:
     """Each diagnostic is an attribute: its mean over pilot seeds and tasks."""
 
-    def __init__(self, name: str, tasks: Sequence[Mapping[str, list[float]]]) -> None:
-        self._name, self._tasks = name, tasks
+    def __init__(self, name: str, pilot: "Pilot") -> None:
+        self._name, self._pilot = name, pilot
+        self._tasks = [arms[name] for arms in pilot.diagnostics.values()]
+
+    @property
+    def probes(self) -> Probes:
+        """The redundancy criterion on these pilots. It runs only once it is asked for."""
+        results = self._pilot.probe(self._name)
+        return Probes({task: results[task] for task in self._pilot.tasks}, f"{self}.probes")
 
     def __getattr__(self, diagnostic: str) -> float:
         if diagnostic.startswith("_"):
@@ -41,6 +49,7 @@ class Pilot:
     """`pilot.candidate.NAME` and `pilot.baseline.NAME`; `pilot[task]` narrows to one task."""
 
     diagnostics: Diagnostics
+    probe: Callable[[str], Mapping[str, list[Result]]]  # an arm's results, by task
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -48,16 +57,16 @@ class Pilot:
 
     @property
     def baseline(self) -> PilotArm:
-        return PilotArm("baseline", [task["baseline"] for task in self.diagnostics.values()])
+        return PilotArm("baseline", self)
 
     @property
     def candidate(self) -> PilotArm:
-        return PilotArm("candidate", [task["candidate"] for task in self.diagnostics.values()])
+        return PilotArm("candidate", self)
 
     def __getitem__(self, task: str) -> "Pilot":
         if task not in self.diagnostics:
             raise LevergateError(f"No pilot on {task!r}. The tasks are {', '.join(self.tasks)}.")
-        return Pilot({task: self.diagnostics[task]})
+        return Pilot({task: self.diagnostics[task]}, self.probe)
 
     def __repr__(self) -> str:
         return "pilot"

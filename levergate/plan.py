@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from levergate.arm import Arm, Budget, Setting, Suite
 from levergate.errors import LevergateError
-from levergate.experiment import Experiment
+from levergate.experiment import Declaration, Study
 from levergate.identity import arm_label, code_of, file_of, lever_label, spell
 from levergate.registry.signature import Recipes
 from levergate.registry.terms import Terms
@@ -54,6 +54,8 @@ class Plan:
                     "profile": setting.profile,
                     "task": task,
                     "configuration": arm.configuration(setting),
+                    # A study's runs keep their checkpoints, so they are not a baseline's.
+                    **({"probed": True} if name == "agent" else {}),
                 }
                 for task, setting in self.settings.items()
             }
@@ -98,14 +100,15 @@ def _budget_text(budget: Budget | None) -> str:
     return f"{counts}, {evaluations}"
 
 
-def arms_of(experiment: Experiment) -> dict[str, Arm]:
-    arms = {name: getattr(experiment, name) for name in ARMS}
-    for name, arm in arms.items():
+def arms_of(experiment: Declaration) -> dict[str, Arm]:
+    arms = {}
+    for name, arm in experiment.arms.items():
         if isinstance(arm, type) or not isinstance(arm, Arm):
             raise LevergateError(
                 f"{name}={arm!r} is not an arm. Give two agents, such as TDMPC2() and "
                 "TDMPC2(YourLever()), two Commands or two Logs."
             )
+        arms[name] = arm
     return arms
 
 
@@ -134,6 +137,8 @@ def lever_under_test(arms: dict[str, Arm]) -> tuple[Any, str]:
 
 
 def _tested(arms: dict[str, Arm]) -> Tested:
+    if "agent" in arms:
+        return Tested("agent", arms["agent"].describe().agent)
     lever, arm = lever_under_test(arms)
     if isinstance(lever, str):
         return Tested(arm, f"The {arm}'s command")
@@ -143,7 +148,7 @@ def _tested(arms: dict[str, Arm]) -> Tested:
     return Tested(arm, type(lever).__name__, file_of(lever), inspect.cleandoc(text))
 
 
-def _tasks(experiment: Experiment, arms: dict[str, Arm], profile: str) -> tuple[str, ...]:
+def _tasks(experiment: Declaration, arms: dict[str, Arm], profile: str) -> tuple[str, ...]:
     tasks, arm = experiment.declared_tasks, next(iter(arms.values()))
     tasks = arm.tasks(tasks, profile) if isinstance(tasks, Suite) else tasks
     if len(tasks) > 1 and any(it.describe().only_task for it in arms.values()):
@@ -174,7 +179,7 @@ def _ranges(arms: dict[str, Arm], budgets: dict[str, Budget | None]) -> dict[str
     return {task: scores for task, scores in ranges.items() if scores}
 
 
-def make_plan(experiment: Experiment, profile: str, sources: Sources, root: Path) -> Plan:
+def make_plan(experiment: Declaration, profile: str, sources: Sources, root: Path) -> Plan:
     arms = {
         name: arm.within(root) if hasattr(arm, "within") else arm
         for name, arm in arms_of(experiment).items()
@@ -206,6 +211,11 @@ def make_plan(experiment: Experiment, profile: str, sources: Sources, root: Path
             "tasks": spell(experiment.declared_tasks),
             "seeds": list(experiment.looks),
             "steps": steps,
+            **(
+                {"thresholds": spell(experiment.thresholds)}
+                if isinstance(experiment, Study)
+                else {}
+            ),
         },
         judging=judging,
     )

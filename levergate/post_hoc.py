@@ -5,15 +5,16 @@ from typing import Any
 
 from levergate.errors import LevergateError
 from levergate.evidence import Evidence
-from levergate.experiment import Experiment
+from levergate.experiment import Declaration, Experiment
 
 
-def has_logs(experiment: Experiment) -> bool:
+def has_logs(experiment: Declaration) -> bool:
     """Asked without importing `Logs`, whose readers are slow to load."""
-    return all(hasattr(arm, "pattern") for arm in (experiment.baseline, experiment.candidate))
+    arms = experiment.arms.values()
+    return len(arms) > 1 and all(hasattr(arm, "pattern") for arm in arms)
 
 
-def read_logs(experiment: Experiment, root: Path) -> Evidence:
+def read_logs(experiment: Declaration, root: Path) -> Evidence:
     from levergate.logs import UNMATCHED, load_arms
 
     tasks = experiment.declared_tasks
@@ -24,7 +25,7 @@ def read_logs(experiment: Experiment, root: Path) -> Evidence:
             "Logs are judged on all their seeds, so they take neither seeds= nor steps=. "
             "To cut them, give Logs a budget=."
         )
-    arms: Any = experiment.baseline, experiment.candidate
+    arms: Any = experiment.arms.values()
     loaded = load_arms(*arms, root=root, tasks=tasks)
     curves = {"baseline": loaded.baseline, "candidate": loaded.candidate}
     return Evidence(budgets=loaded.budgets, curves=curves, notes=[*loaded.notes, UNMATCHED])

@@ -7,6 +7,7 @@ from levergate.jobs import Job
 from levergate.measure import MEASURES, Claim
 from levergate.report.formats import counted
 from levergate.stats import compare
+from levergate.study import StudyTrial
 from levergate.trial import Trial
 
 
@@ -38,7 +39,7 @@ class Preview:
             f"{', '.join(map(str, looks))} seeds from seed {forecast.first_seed}",
             "to do": to_do,
             "time": time,
-        } | _power_lines(trial)
+        } | ({} if isinstance(trial, StudyTrial) else _power_lines(trial))
         return "\n".join([heading, *(f"  {name:<7}{text}" for name, text in lines.items())])
 
     def total(self) -> str:

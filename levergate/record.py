@@ -1,4 +1,4 @@
-"""A closed experiment on disk: record.json and curves.csv, to be committed."""
+"""A closed experiment on disk: record.json, curves.csv and any probes.json, to be committed."""
 
 import csv
 import io
@@ -18,7 +18,7 @@ from levergate.sources import digest
 from levergate.stats import Curve, ScoreRange
 
 FORMAT = 1
-_RECORD = "record.json"
+_RECORD, _PROBES = "record.json", "probes.json"
 _COLUMNS = ["arm", "task", "seed", "step", "episode", "return"]
 _REMEDY = "Restore it from version control."
 
@@ -74,6 +74,9 @@ def write_record(folder: Path, record: Record) -> None:
         "looks": [look._asdict() for look in evidence.looks],
         "curves": digest(sorted(rows)),
     }
+    if evidence.probes:
+        files.write_json(folder / _PROBES, FORMAT, {"probes": evidence.probes})
+        content["probes"] = digest(evidence.probes)
     # Last, since it is what marks the experiment as recorded.
     files.write_json(folder / _RECORD, FORMAT, content | {"digest": digest(content)}, indent=1)
 
@@ -92,6 +95,7 @@ def read_record(folder: Path) -> Record:
             dead=content["dead"],
             curves=_read_curves(folder / "curves.csv", content["curves"], list(content["budgets"])),
             compute=dict(content["compute"]),
+            probes=_read_probes(folder / _PROBES, content["probes"]) if "probes" in content else {},
             looks=[Look(**look) for look in content["looks"]],
         )
         stated = {name: content[name] for name in ("attempt", "entry", "recipes", "verdict")}
@@ -99,6 +103,13 @@ def read_record(folder: Path) -> Record:
         return Record(terms, **stated, outcomes=outcomes, evidence=evidence)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise files.damaged(path, error, _REMEDY) from error
+
+
+def _read_probes(path: Path, expected: str) -> dict[str, Any]:
+    probes: dict[str, Any] = files.read_json(path, FORMAT, _REMEDY).get("probes", {})
+    if digest(probes) != expected:
+        raise files.damaged(path, "its values are not those that were recorded", _REMEDY)
+    return probes
 
 
 def _strict(value: float) -> float | str:

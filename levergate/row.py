@@ -9,11 +9,13 @@ from levergate.evidence import EQUAL_COMPUTE
 from levergate.judging import stated_comparisons, verdict_of
 from levergate.registry.history import signature_of
 from levergate.report.effects import relative_effect
+from levergate.report.formats import score
 from levergate.report.rows import evidence_fields
 from levergate.sources import digest
 from levergate.standing import Standing
 from levergate.stats import Comparison
 from levergate.stats.sample import ARMS
+from levergate.study import StudyTrial
 from levergate.trial import Trial
 
 Row = dict[str, Any]
@@ -33,6 +35,7 @@ def ledger_row(trial: Trial) -> Row:
         "recorded": False,
         "seeds": 0,
         "control": bool(trial.experiment and trial.experiment.control),
+        "study": isinstance(trial, StudyTrial),
         "file": trial.place,
         "hypothesis": trial.docstring,
         "checks": [
@@ -45,6 +48,7 @@ def ledger_row(trial: Trial) -> Row:
         row |= {"arms": arms, "notes": evidence.notes}
     elif evidence.budgets:
         row |= _provenance(trial)
+        row |= _study(trial) if row["study"] else _experiment(trial)
         if trial.standing:
             row |= _registration(trial, trial.standing)
     if trial.judged:
@@ -56,6 +60,28 @@ def ledger_row(trial: Trial) -> Row:
 
 
 def _provenance(trial: Trial) -> Row:
+    evidence, plan = trial.evidence, trial.plan
+    reaches = [check.reach for check in trial.checks]
+    return {
+        "plan": digest([plan.declared, plan.judging, plan.recipes, reaches]),
+        "hypothesis": trial.docstring or plan.tested.hypothesis,
+        "arms": {arm: plan.declared[arm] for arm in plan.arms},
+        "probes": evidence.probes,
+        "compute": evidence.compute,
+        "environment": evidence.platform,
+    }
+
+
+def _study(trial: Trial) -> Row:
+    lasts = {
+        task: ", ".join(score(float(curve.returns[-1].mean())) for curve in curves)
+        for task, curves in trial.evidence.curves.get("agent", {}).items()
+    }
+    notes = [f"The last evaluations on {task} returned {it}." for task, it in lasts.items()]
+    return {"seeds": trial.evidence.seeds, "notes": notes}
+
+
+def _experiment(trial: Trial) -> Row:
     evidence, plan = trial.evidence, trial.plan
     opaque = [gate.name for gate in trial.of_kind("gate") if gate.call is None]
     planners = {
@@ -70,21 +96,14 @@ def _provenance(trial: Trial) -> Row:
         notes.append(f"The lever changes settings: {'; '.join(differences)}.")
     notes += [f"The arms are scored with different planners: {it}." for it in changed]
     return {
-        "plan": digest(
-            [plan.declared, plan.judging, plan.recipes, [it.reach for it in trial.checks]]
-        ),
         "notes": notes + _compute_notes(trial),
-        "hypothesis": trial.docstring or plan.tested.hypothesis,
-        "arms": {arm: plan.declared[arm] for arm in ARMS},
         "planner_differs": bool(changed),
         "pilot": {
             task: {arm: {name: _mean(it) for name, it in arms[arm].items()} for arm in ARMS}
             for task, arms in evidence.diagnostics.items()
         },
         "looks": [look._asdict() for look in evidence.looks],
-        "compute": evidence.compute,
         "flops_ratio": flops_ratio(evidence),
-        "environment": evidence.platform,
     }
 
 

@@ -105,7 +105,7 @@ def _without_gates(statements: list[ast.stmt]) -> list[ast.stmt]:
 
     gates: dict[ast.stmt, set[str]] = {}  # each with the names that it defines
     for each in statements:
-        if isinstance(each, ast.Assign) and "Experiment" in names([each.value]):
+        if isinstance(each, ast.Assign) and {"Experiment", "Study"} & names([each.value]):
             gates[each] = names(each.targets)
         elif isinstance(each, ast.FunctionDef) and each.name.startswith("test_"):
             gates[each] = {each.name}

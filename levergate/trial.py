@@ -14,13 +14,14 @@ from levergate.checks import Check
 from levergate.equal_compute import Judged
 from levergate.errors import LevergateError, explain, short_path
 from levergate.evidence import Decision, Evidence
-from levergate.experiment import Experiment
+from levergate.experiment import Declaration
 from levergate.forecast import Forecast
 from levergate.gathering import Gathering
 from levergate.measure import Claim
 from levergate.pilot import Pilot
 from levergate.plan import Plan, make_plan
 from levergate.post_hoc import has_logs, read_logs
+from levergate.probing import Result, probing
 from levergate.record import Record
 from levergate.rehearsal import Rehearsal, rehearse
 from levergate.runs import FIRST_DEBUG_SEED, Runs
@@ -35,7 +36,7 @@ class Trial:
     campaign: Campaign
     name: str
     file: Path
-    experiment: Experiment | None = None  # None if it could not be built
+    experiment: Declaration | None = None  # None if it could not be built
     docstring: str = ""
     checks: list[Check] = field(default_factory=list)
     error: str | None = None
@@ -43,7 +44,7 @@ class Trial:
     judged: Judged | None = None
 
     @property
-    def declaration(self) -> Experiment:
+    def declaration(self) -> Declaration:
         if self.experiment is None:
             raise LevergateError(self.error)
         return self.experiment
@@ -88,6 +89,14 @@ class Trial:
     @property
     def comparisons(self) -> dict[str, Comparison]:
         return self.judged.comparisons if self.judged else {}
+
+    @property
+    def is_judged(self) -> bool:
+        return self.judged is not None
+
+    @property
+    def pilot(self) -> Pilot:
+        return Pilot(self.evidence.diagnostics, self._probe_pilots)
 
     @cached_property
     def forecast(self) -> Forecast:
@@ -141,7 +150,7 @@ class Trial:
 
     def rehearse(self, comparisons: Mapping[str, Comparison]) -> Rehearsal:
         gates = [gate.call for gate in self.of_kind("gate")]
-        return rehearse(gates, comparisons, Pilot(self.evidence.diagnostics))
+        return rehearse(gates, comparisons, self.pilot)
 
     @property
     def _recorded(self) -> Record:
@@ -172,6 +181,15 @@ class Trial:
         first = self.standing.start(signature, self._runs.stored_since)
         self._runs.earlier = self.standing.earlier_recipes(signature)
         return first
+
+    def _probe_pilots(self, arm: str) -> dict[str, list[Result]]:
+        evidence = self.evidence
+        if any(arm not in evidence.probes.get(task, ()) for task in evidence.diagnostics):
+            if not self.trains:
+                raise self._lacking(f"has no probes of the {arm}, which a test now reads")
+            jobs = self._runs.pilots(probing(None))
+            self._gathering.add_probes({it: jobs[it] for it in jobs if it[0] == arm})
+        return {task: evidence.probes[task][arm] for task in evidence.diagnostics}
 
     def _judge(self, alpha: float, supply: Callable[[], None]) -> Judged:
         compare = partial(self.evidence.compare, self.declaration.margin, alpha)

@@ -97,7 +97,7 @@ class GateFile(pytest.Module):
             return [] if self._has_ids else list(super().collect())
         added = []
         for trial in trials:
-            if not trial.has_logs:
+            if trial.declaration.pilots and not trial.has_logs:
                 added.append(
                     link(
                         self._add(LivenessItem, LIVENESS, trial),
@@ -116,7 +116,7 @@ class GateFile(pytest.Module):
         if ungated := [trial.name for trial in trials if not trial.of_kind("gate")]:
             raise LevergateError(
                 f"{short_path(self.path)}: {ungated[0]} has no gate. Add a test that asserts on "
-                "peak or final, with a name that starts with test_."
+                "peak or final (in a study, on probes), with a name that starts with test_."
             )
         return [*added, *nodes]
 

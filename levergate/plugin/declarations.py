@@ -10,8 +10,9 @@ from types import ModuleType
 from levergate.campaign import Campaign
 from levergate.discovery import Plugin, Unclaimed
 from levergate.errors import LevergateError
-from levergate.experiment import Experiment
+from levergate.experiment import Declaration, Study
 from levergate.plan import arms_of, lever_under_test
+from levergate.study import StudyTrial
 from levergate.trial import Trial
 
 
@@ -19,9 +20,9 @@ def stem_of(path: Path) -> str:
     return path.stem.removeprefix("test_")
 
 
-def experiments_in(module: ModuleType, path: Path) -> dict[Experiment, str]:
+def experiments_in(module: ModuleType, path: Path) -> dict[Declaration, str]:
     """Each with its name. They may be variables, or in a list, tuple or dict, as for a sweep."""
-    found: dict[Experiment, str] = {}
+    found: dict[Declaration, str] = {}
     for variable, value in vars(module).items():
         members: dict[str, object] = {variable: value}
         if isinstance(value, list | tuple):
@@ -29,7 +30,7 @@ def experiments_in(module: ModuleType, path: Path) -> dict[Experiment, str]:
         elif isinstance(value, dict) and not variable.startswith("__"):
             members = {re.sub(r"[^\w.=+-]", "_", str(key)): each for key, each in value.items()}
         for label, member in members.items():
-            if isinstance(member, Experiment):
+            if isinstance(member, Declaration):
                 found.setdefault(member, label)
     stem = stem_of(path)
     return {
@@ -46,7 +47,9 @@ def unclaimed_in(module: ModuleType) -> list[Unclaimed]:
 def declared_trials(campaign: Campaign, module: ModuleType, path: Path) -> list[Trial]:
     docstring = inspect.getdoc(module) or ""
     return [
-        Trial(campaign, name, path, experiment, docstring)
+        (StudyTrial if isinstance(experiment, Study) else Trial)(
+            campaign, name, path, experiment, docstring
+        )
         for experiment, name in experiments_in(module, path).items()
     ]
 
@@ -68,7 +71,7 @@ def _claims(path: Path, module: ModuleType | None, plugin: Plugin) -> bool:
         return True
     if module is None:  # no compute goes to a lever whose own gate file is only broken
         return re.search(rf"\b{re.escape(plugin.module)}\b".encode(), path.read_bytes()) is not None
-    for experiment in experiments_in(module, path):
+    for experiment in (it for it in experiments_in(module, path) if not isinstance(it, Study)):
         with suppress(LevergateError):
             if type(lever_under_test(arms_of(experiment))[0]) is plugin.lever:
                 return True

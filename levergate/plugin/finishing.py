@@ -65,7 +65,7 @@ class Finishing:
         unreached: list[Row] = []
         for trial in self._running.started:
             row = ledger_row(trial)
-            stopped_before = trial in self._selection.gated and not trial.comparisons
+            stopped_before = trial in self._selection.gated and not trial.is_judged
             (unreached if stopped_before and row["verdict"] == "incomplete" else reached).append(
                 row
             )

@@ -7,6 +7,8 @@ from levergate.measure import Measure
 from levergate.pilot import Pilot
 from levergate.plugin.collection import TRIAL_FIXTURE
 from levergate.plugin.items import LINK, MEASURES_GIVEN
+from levergate.probing import Probes
+from levergate.study import StudyTrial
 from levergate.trial import Trial
 
 
@@ -14,9 +16,20 @@ from levergate.trial import Trial
 def pilot(request: pytest.FixtureRequest) -> Pilot:
     """Diagnostics of the pilot runs: pilot.candidate.NAME and pilot.baseline.NAME."""
     trial = _trial_of(request)
-    if trial.has_logs:
-        raise LevergateError(f"{short_path(trial.file)}: finished logs have no pilot runs.")
-    return Pilot(trial.evidence.diagnostics)
+    if trial.has_logs or isinstance(trial, StudyTrial):
+        kind = "finished logs" if trial.has_logs else "studies"
+        raise LevergateError(f"{short_path(trial.file)}: {kind} have no pilot runs.")
+    return trial.pilot
+
+
+@pytest.fixture
+def probes(request: pytest.FixtureRequest) -> Probes:
+    """The redundancy criterion on a study's seeds: probes.verdict, probes.c1.r2 and so on."""
+    trial = _trial_of(request)
+    assert isinstance(trial, StudyTrial)
+    given = Probes(trial.results)
+    request.node.stash.setdefault(MEASURES_GIVEN, []).append(given)
+    return given
 
 
 @pytest.fixture

@@ -10,14 +10,15 @@ import pytest
 
 from levergate.checks import Check
 from levergate.errors import LevergateError
-from levergate.experiment import Experiment
+from levergate.experiment import Design
 from levergate.measure import MEASURES, Measure
+from levergate.probing import Probes
 from levergate.reach import Reach, is_projects
 from levergate.rehearsal import Gate
 from levergate.trial import Trial
 
 LINK = pytest.StashKey[tuple[Trial, Check]]()
-MEASURES_GIVEN = pytest.StashKey[list[Measure]]()
+MEASURES_GIVEN = pytest.StashKey[list[Measure | Probes]]()
 
 
 class _AddedItem(pytest.Item):
@@ -59,7 +60,7 @@ def check_of(function: pytest.Function, name: str) -> Check:
 
 
 def _reach_of(function: pytest.Function, name: str) -> dict[str, str]:
-    reach = Reach(function.path, ignored=(Experiment, Trial))
+    reach = Reach(function.path, ignored=(Design, Trial))
     reach.add(name, function.obj)
     for argument, value in (
         function.callspec.params.items() if hasattr(function, "callspec") else ()

@@ -11,6 +11,7 @@ from levergate.checks import Check
 from levergate.errors import LevergateError, explain, short_path
 from levergate.judging import evidence_verdict
 from levergate.measure import Measure
+from levergate.probing import Probes
 from levergate.rehearsal import at_strictest_margin
 from levergate.report.text import comparison_table
 from levergate.trial import Trial
@@ -25,7 +26,7 @@ def settle(
     error: BaseException | None,
     trial: Trial,
     check: Check,
-    measures: Sequence[Measure],
+    measures: Sequence[Measure | Probes],
 ) -> None:
     """Note the outcome of one phase of a test on its check, and rewrite pytest's report of it."""
     is_call = report.when == "call"
@@ -50,12 +51,13 @@ def settle(
 def reads_no_evidence(trial: Trial, check: Check) -> str:
     return (
         f"{short_path(trial.file)}: {check.name} reads no evidence. A gate asserts on peak, final "
-        "or area, as in `assert final.wins()`; a check on pilot needs @pytest.mark.mechanism."
+        "or area, as in `assert final.wins()`, or in a study on probes; a check on pilot needs "
+        "@pytest.mark.mechanism."
     )
 
 
 def _read_evidence(
-    report: pytest.TestReport, trial: Trial, check: Check, measures: Sequence[Measure]
+    report: pytest.TestReport, trial: Trial, check: Check, measures: Sequence[Measure | Probes]
 ) -> bool:
     if check.kind == "gate" and not any(measure.was_read for measure in measures):
         _error(report, check, reads_no_evidence(trial, check))
@@ -79,7 +81,7 @@ def _failed(
     error: BaseException,
     trial: Trial,
     check: Check,
-    measures: Sequence[Measure],
+    measures: Sequence[Measure | Probes],
 ) -> None:
     verdict, reason = ("killed", "") if check.kind == "mechanism" else evidence_verdict(trial)
     if verdict == "win":
@@ -91,7 +93,7 @@ def _failed(
         lines += _assertion(error, trial)
     check.outcome, check.message = "failed", "\n".join(lines)
     for measure in measures:
-        if measure.was_read:
+        if isinstance(measure, Measure) and measure.was_read:
             judged = at_strictest_margin(measure.comparison, measure.name, measure.claims)
             lines += ["", comparison_table(measure.name, judged.to_json())]
     report.longrepr = "\n".join(lines)

@@ -14,6 +14,7 @@ from levergate.measure import MEASURES
 from levergate.plugin import outcomes
 from levergate.plugin.items import LINK, MEASURES_GIVEN
 from levergate.plugin.selection import Selection
+from levergate.study import StudyTrial
 from levergate.trial import Trial
 
 
@@ -99,7 +100,11 @@ def _blocker(trial: Trial) -> str | None:
 
 
 def _check_fixtures(item: pytest.Item, trial: Trial, check: Check) -> None:
-    asks = set(getattr(item, "fixturenames", ())) & set(MEASURES)
+    asks = set(getattr(item, "fixturenames", ())) & {*MEASURES, "probes"}
+    is_study = isinstance(trial, StudyTrial)
+    if wrong := sorted(asks - ({"probes"} if is_study else set(MEASURES))):
+        has = "A study has only probes" if is_study else "An experiment has pilot.baseline.probes"
+        raise LevergateError(f"{short_path(trial.file)}: {check.name} asks for {wrong[0]}. {has}.")
     if check.kind == "gate" and not asks:
         raise LevergateError(outcomes.reads_no_evidence(trial, check))
     if check.kind == "mechanism" and asks:

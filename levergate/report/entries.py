@@ -121,13 +121,16 @@ class Group:
 
 def arrange(rows: Sequence[Record]) -> list[Group]:
     """The groups that have rows, each with its wins first."""
-    order = list(labels.VERDICTS)
+    order = [*labels.CRITERION, *labels.VERDICTS]
     entries = sorted(map(Entry, rows, _anchors(rows)), key=lambda e: order.index(e.row["verdict"]))
+    studies = [entry for entry in entries if entry.row.get("study")]
+    entries = [entry for entry in entries if not entry.row.get("study")]
     controls = [entry for entry in entries if entry.row.get("control")]
     debug = [entry for entry in entries if entry.is_debug and not entry.row.get("control")]
     levers = [entry for entry in entries if labels.is_finding(entry.row)]
     groups = [
         Group("levers", "Levers", "", levers),
+        Group("studies", "The redundancy criterion", labels.STUDY, studies),
         Group("debug", "Debug runs", labels.DEBUG.meaning, debug),
         Group("controls", "Controls", labels.CONTROL, controls),
     ]
@@ -135,7 +138,8 @@ def arrange(rows: Sequence[Record]) -> list[Group]:
 
 
 def arms_in(tasks: Record) -> list[str]:
-    return list(dict.fromkeys([*ARMS, *(arm for arms in tasks.values() for arm in arms)]))
+    found = {arm: None for arms in tasks.values() for arm in arms}
+    return list(found if "agent" in found else dict.fromkeys([*ARMS, *found]))
 
 
 def side_by_side(tasks: Record) -> dict[str, dict[str, list[Any]]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from levergate.report import effects, entries, formats, labels, probes
+from levergate.report import effects, entries, formats, labels, probes, studies
 from levergate.report.figures import curves, forest, probes_graph, profile, scores
 from levergate.report.figures import probes as probe_charts
 from levergate.report.labels import Record
@@ -67,6 +67,7 @@ def _environment() -> Environment:
         probe_graph=probes_graph,
         profile=profile,
         scores=scores,
+        studies=studies,
         relative_effect=effects.relative_effect,
         stated_effect=effects.stated_effect,
         arms_in=entries.arms_in,

@@ -27,6 +27,13 @@ VERDICTS = {
     "incomplete": "Not every gate ran, so there is no verdict.",
     "error": "The experiment could not be judged.",
 }
+CRITERION = {
+    "headroom": "The value cannot be read off the latent, so abstraction may help.",
+    "no structure": "The value can be read off, and the latent has no communities beyond chance.",
+    "wrong structure": "The value can be read off, and the communities do not follow it.",
+    "redundant": "The value can be read off, and the communities already follow it.",
+}
+STUDY = "What the probes predict for abstraction. Figures are means over the runs."
 UNJUDGED = ("killed", "incomplete", "error")
 CONTROL = "A control has a known answer and checks the harness. It is not a finding."
 
@@ -106,7 +113,7 @@ def harmed_tasks(row: Record) -> list[str]:
 
 
 def is_finding(row: Record) -> bool:
-    return not row.get("control") and DEBUG not in caveats(row)
+    return not (row.get("control") or row.get("study")) and DEBUG not in caveats(row)
 
 
 def count_findings(rows: Iterable[Record]) -> dict[str, int]:

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Container, Sequence
 
-from levergate.report import formats, labels
+from levergate.report import formats, labels, studies
 from levergate.report.effects import relative_effect, stated_effect
 from levergate.report.labels import Record
 
@@ -19,21 +19,12 @@ def ledger_table(rows: Sequence[Record]) -> str:
     """One line a lever, with its caveats beneath it; the controls follow, set apart."""
     if not rows:
         return "The ledger is empty."
-    header = ["lever", "verdict", "gates", "seeds", "peak gain", "final gain"]
-    ordered = sorted(rows, key=lambda row: bool(row.get("control")))
-    levers = sum(not row.get("control") for row in rows)
-    heading, rule, *lines = _table(header, [_ledger_cells(row) for row in ordered], right={3})
     profiles = Counter(row["profile"] for row in rows)
     usual_profile = profiles.most_common(1)[0][0]
-
-    out = [heading, rule]
-    for index, (row, line) in enumerate(zip(ordered, lines, strict=True)):
-        if index == levers:
-            out.append("controls (checks on the harness, not findings)")
-        out.append(line)
-        for remark in _ledger_remarks(row, usual_profile):
-            out += _wrap(remark, "    ")
-    out.append(rule)
+    studied = [row for row in rows if row.get("study")]
+    compared = [row for row in rows if not row.get("study")]
+    out = _study_lines(studied, usual_profile) if studied else []
+    out += _lever_lines(compared, usual_profile) if compared else []
 
     counts = labels.count_findings(rows)
     findings = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
@@ -44,6 +35,41 @@ def ledger_table(rows: Sequence[Record]) -> str:
     for caveat in dict.fromkeys(caveat for row in rows for caveat in labels.caveats(row)):
         out += _wrap(caveat.meaning, f"{caveat.label.upper()}: ")
     return "\n".join(out)
+
+
+def _study_lines(rows: Sequence[Record], usual_profile: str) -> list[str]:
+    def cells(row: Record) -> list[str]:
+        results = [result for _, each in studies.groups(row) for result in each]
+        figures = dict(zip(studies.HEADINGS, studies.figures(results), strict=True))
+        stated = [formats.one_line(row["name"]), row["verdict"].upper()]
+        stated += [labels.gates_outcome(row) or formats.ABSENT, str(row["seeds"])]
+        return stated + [figures[name] for name in shown]
+
+    shown = ["R²", "untrained R²", "margin", "alignment"]
+    header = ["study", "verdict", "predictions", "seeds", *shown]
+    heading, rule, *lines = _table(header, list(map(cells, rows)), right=set(range(3, 8)))
+    out = [heading, rule]
+    for row, line in zip(rows, lines, strict=True):
+        out.append(line)
+        for remark in _ledger_remarks(row, usual_profile):
+            out += _wrap(remark, "    ")
+    return [*out, rule]
+
+
+def _lever_lines(rows: Sequence[Record], usual_profile: str) -> list[str]:
+    header = ["lever", "verdict", "gates", "seeds", "peak gain", "final gain"]
+    ordered = sorted(rows, key=lambda row: bool(row.get("control")))
+    levers = sum(not row.get("control") for row in rows)
+    heading, rule, *lines = _table(header, [_ledger_cells(row) for row in ordered], right={3})
+
+    out = [heading, rule]
+    for index, (row, line) in enumerate(zip(ordered, lines, strict=True)):
+        if index == levers:
+            out.append("controls (checks on the harness, not findings)")
+        out.append(line)
+        for remark in _ledger_remarks(row, usual_profile):
+            out += _wrap(remark, "    ")
+    return [*out, rule]
 
 
 def logs_summary(row: Record) -> str:

@@ -14,7 +14,7 @@ def test_final(final):
 """
 IMPORTS = """\
 import pytest
-from levergate import Absolute, Command, Experiment, Logs, ScoreRange, Unclaimed
+from levergate import Absolute, Command, Experiment, Logs, ScoreRange, Study, Unclaimed
 from toy import SUITE, TASKS, Knob, Toy
 """
 

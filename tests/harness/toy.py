@@ -98,5 +98,15 @@ class Toy:
         planner = levers[-1].planner if levers else "plain"
         return Run(returns, {"planner": planner}, traces={"returns": str(returns)}, flops=flops)
 
+    def rollouts(self, setting, folder):
+        """Its value is linear in its latent, but for a lever's `noise` above 2."""
+        import numpy as np
+
+        from levergate.probes import Rollouts
+
+        draw = np.random.default_rng(int(folder.name, 16)).standard_normal
+        latent, noise = draw((12, 60, 4)), max([2, *(it.noise for it in self.levers)]) - 2
+        return Rollouts(latent, latent[..., 0] + noise * draw((12, 60)), draw((12, 60)))
+
     def diagnose(self, setting, folder, levers):
         return {"gain": sum(lever.gain for lever in self.levers)}
