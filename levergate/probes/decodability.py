@@ -69,6 +69,9 @@ def _judged(
                 f"{found}, but one episode holds {share:.0%} of the {name}'s variance: look for a "
                 "diverged state, or collect more episodes."
             )
+    # One unusual episode, on which the decoder extrapolates, can hold nearly all the pooled error.
+    if value.score.high >= thresholds.r2:
+        return None, f"{found}, but its interval reaches {thresholds.r2:g}: collect more episodes."
     return False, f"{found}, below {thresholds.r2:g}."
 
 

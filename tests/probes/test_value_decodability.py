@@ -134,3 +134,12 @@ def test_units_and_offsets_do_not_move_r2(seed, power):
 def test_a_score_near_the_threshold_is_flagged():
     clean = linear()
     assert "borderline" in c1(clean, value=clean.value + 19**-0.5 * clean.reward).flags
+
+
+def test_a_failure_that_rests_on_one_unusual_episode_is_undecided():
+    clean = linear()
+    value = clean.value + 0.05 * clean.reward
+    value[5] += 2
+    result = c1(clean, value=value)
+    assert result.r2 == pytest.approx(0.89, abs=0.02)
+    assert result.passed is None
