@@ -10,7 +10,6 @@ from levergate.campaign import Campaign
 from levergate.errors import LevergateError
 from levergate.registry.history import History
 from levergate.registry.journal import Key
-from levergate.report.html import render
 from levergate.report.labels import is_finding
 from levergate.row import Row
 from levergate.stats import holm
@@ -34,6 +33,8 @@ def update_ledger(
     `unreached` are of experiments whose gates the session stopped before. Such a row replaces only
     one of another plan.
     """
+    from levergate.report.html import render  # slow to import, and collection has no need of it
+
     path = campaign.root / "reports" / "ledger.json"
     kept = [row for row in _read(path) if still_exists(row)]
     known = {(_key(row), row.get("plan")) for row in kept}

@@ -1,4 +1,7 @@
-"""Calibrated comparisons of two arms. Arrays in, frozen records out."""
+"""Calibrated comparisons of two arms. Arrays in, frozen records out.
+
+Modules here write `scipy.special.NAME` in full, so that SciPy loads it only on first use.
+"""
 
 from levergate.stats.comparing import compare, compare_curves
 from levergate.stats.comparison import Comparison

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+import scipy
 
 from levergate.stats.arrays import ROUNDING, Floats
 from levergate.stats.interval import Interval
@@ -40,13 +40,20 @@ class Bootstrap:
 
 def guarded(bootstrap: Bootstrap, alpha: float) -> Interval:
     """The widest of the t intervals and the expanded percentile interval (Hesterberg 2015)."""
-    half_widths = [-stdtrit(freedom, alpha) * error for error, freedom in bootstrap.errors]
+    half_widths = [
+        -scipy.special.stdtrit(freedom, alpha) * error for error, freedom in bootstrap.errors
+    ]
     p_values = [
-        stdtr(freedom, -bootstrap.difference / error) for error, freedom in bootstrap.errors
+        scipy.special.stdtr(freedom, -bootstrap.difference / error)
+        for error, freedom in bootstrap.errors
     ]
     _, freedom = bootstrap.errors[0]
-    tail = ndtr(stdtrit(freedom, alpha) * bootstrap.expansion)
-    p_values.append(stdtr(freedom, ndtri(bootstrap.chance_of_no_gain()) / bootstrap.expansion))
+    tail = scipy.special.ndtr(scipy.special.stdtrit(freedom, alpha) * bootstrap.expansion)
+    p_values.append(
+        scipy.special.stdtr(
+            freedom, scipy.special.ndtri(bootstrap.chance_of_no_gain()) / bootstrap.expansion
+        )
+    )
     low, high = bootstrap.bounds(np.max(half_widths, axis=0), tail)
     p_value = np.max(p_values, axis=0)
     return Interval.bounded(bootstrap.difference, low, high, p_value, bootstrap.spread)

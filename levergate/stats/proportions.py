@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
 from levergate.stats.arrays import Floats, Indices
 
@@ -49,5 +49,9 @@ def excess_p_value(tables: Iterable[tuple[int, int, int, int]]) -> float:
 
 
 def _log_choose(count: int, chosen: int | Indices) -> Floats:
-    ways: Floats = gammaln(count + 1) - gammaln(chosen + 1) - gammaln(count - chosen + 1)
+    ways: Floats = (
+        scipy.special.gammaln(count + 1)
+        - scipy.special.gammaln(chosen + 1)
+        - scipy.special.gammaln(count - chosen + 1)
+    )
     return ways

@@ -10,8 +10,8 @@ from itertools import combinations_with_replacement
 from math import comb
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import factorial
 
 from levergate.stats.arrays import ROUNDING, Floats
 
@@ -84,4 +84,6 @@ def _enumerated(seeds: int) -> tuple[Floats, Floats]:
     """Every distinct resample's shares [seed, resample], and its multinomial probability."""
     picks = np.array(list(combinations_with_replacement(range(seeds), seeds)))
     counts = (picks == np.arange(seeds)[:, None, None]).sum(axis=2)
-    return counts / seeds, factorial(seeds) / factorial(counts).prod(axis=0) / seeds**seeds
+    return counts / seeds, scipy.special.factorial(seeds) / scipy.special.factorial(counts).prod(
+        axis=0
+    ) / seeds**seeds

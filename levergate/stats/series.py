@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 from levergate.errors import LevergateError
 from levergate.stats.arrays import Floats, as_floats
@@ -48,7 +48,7 @@ def series_interval(
         resampled, (error, freedom) = "episodes", _error_from_episodes(parts, statistic)
     else:
         resampled, (error, freedom) = "blocks", _error_from_blocks(steps, statistic)
-    half_width = -float(stdtrit(freedom, alpha)) * error
+    half_width = -float(scipy.special.stdtrit(freedom, alpha)) * error
     if not math.isfinite(estimate + half_width):
         raise LevergateError("The statistic is not finite on this series or on a resample of it.")
     return SeriesInterval(estimate, estimate - half_width, estimate + half_width, resampled)

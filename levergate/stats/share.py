@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from numbers import Integral
 
-from scipy.special import bdtrc
+import scipy
 
 from levergate.errors import LevergateError
 from levergate.stats.arrays import ROUNDING, is_finite_number
@@ -19,7 +19,7 @@ def wins_enough(winning_p_values: Sequence[float], tasks: int, on: float, alpha:
     needed = _tasks_needed(on, tasks)
     if len(winning_p_values) < needed:
         return False
-    luck = bdtrc(needed - 1, tasks, sorted(winning_p_values)[needed - 1])
+    luck = scipy.special.bdtrc(needed - 1, tasks, sorted(winning_p_values)[needed - 1])
     return bool(luck <= alpha * (1 + ROUNDING))
 
 

@@ -1,8 +1,8 @@
 """From an interval and a margin to a verdict."""
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtrit
 
 from levergate.stats.arrays import ROUNDING, Floats
 from levergate.stats.interval import Interval, separation_chance
@@ -38,6 +38,6 @@ def seeds_to_settle(interval: Interval, margin: float, seeds: int, alpha: float)
             return None
         return next((n for n in counts.tolist() if separation_chance(n, n) <= alpha), None)
     room = difference if difference >= reached else margin - difference
-    errors = ndtri(_FORECAST_POWER) - stdtrit(2 * counts - 2, alpha)
+    errors = scipy.special.ndtri(_FORECAST_POWER) - scipy.special.stdtrit(2 * counts - 2, alpha)
     enough = counts[errors * interval.spread.item() / np.sqrt(counts) < room]
     return int(enough[0]) if len(enough) else None
