@@ -46,7 +46,8 @@ def main() -> None:
         for _ in range(3):
             measure("Again", clone)
         measure("--collect-only", clone, "--collect-only")
-        measure("The two recorded levers alone", clone, "-k", "jumpy or rnd")
+        measure("The recorded experiments alone", clone, "-k", "not controls")
+        measure("--gate-plan at paper", clone, "--gate-plan", "--gate-profile=paper")
 
         plugin = shutil.copy(EXAMPLE, clone / "levers" / "smooth_latent.py")
         debug = "-k", "smooth_latent", "--gate-profile=debug"

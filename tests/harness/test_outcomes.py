@@ -93,7 +93,7 @@ def test_last_failed_and_exit_first_work_as_usual_and_lose_no_rows(campaign):
     campaign.run("-x").assert_outcomes(passed=2, failed=1)
     assert campaign.verdicts() == {"a_null": "incomplete", "b_good": "win"}
     campaign.gate("b_good", "Knob(gain=60)")
-    campaign.run("-x")
+    campaign.run("-x", "--gate-amend=stronger")
     assert campaign.verdicts()["b_good"] == "incomplete"
 
 
