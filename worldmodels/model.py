@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import flax.linen as nn
 import jax
@@ -105,7 +105,7 @@ class Model:
         """The agent's and its levers'."""
         return jax.tree.leaves((self.params, [own.params for own in self.own.values()]))
 
-    def with_params(self, **networks: Any) -> Model:
+    def with_params(self, **networks: Any) -> Self:
         return replace(self, params={**self.params, **networks})
 
     def with_state(self, lever: Lever, state: Any) -> Model:
