@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -14,7 +14,7 @@ from worldmodels import devices, estimates, hooks
 from worldmodels.config import Config, check_config
 from worldmodels.lever import Lever
 from worldmodels.model import Model, Spaces
-from worldmodels.profiles import Schedule, profile_named
+from worldmodels.profiles import PROFILES, Profile, Schedule, profile_named
 from worldmodels.tasks import Task
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ class Agent:
 
     levers: tuple[Lever, ...]
     kind: ClassVar[type[Model]] = Model
+    profiles: ClassVar[Mapping[str, Profile]] = PROFILES
 
     def __init__(self, *levers: Lever) -> None:
         agent = type(self).__name__
@@ -47,7 +48,7 @@ class Agent:
         return Description(type(self).__name__, self.levers)
 
     def tasks(self, suite: Suite, profile: str) -> tuple[str, ...]:
-        return profile_named(profile).suites[suite]
+        return profile_named(profile, self.profiles).suites[suite]
 
     def budget(self, setting: Setting) -> Budget:
         task, _, schedule = self._resolve(setting)
@@ -114,16 +115,22 @@ class Agent:
 
         devices.keep_compiled_programs()
         task, config, schedule = self._resolve(setting)
-        world = environment.load(task, schedule.action_repeat, schedule.episode_decisions)
-        optimisation = profile_named(setting.profile).optimisation
+        world, examination = (
+            environment.load(it, schedule.action_repeat, schedule.episode_decisions)
+            for it in (task, task.examination)
+        )
+        optimisation = self.profiles[setting.profile].optimisation
         text = origin.write(self.describe(), setting)
-        return trainer.Trainer(world, config, self.levers, schedule, optimisation, self.kind, text)
+        return trainer.Trainer(
+            world, config, self.levers, schedule, optimisation, self.kind, text, examination
+        )
 
     def _resolve(self, setting: Setting) -> tuple[Task, Config, Schedule]:
-        task, config, schedule = profile_named(setting.profile).resolve(setting.task, setting.steps)
+        profile = profile_named(setting.profile, self.profiles)
+        task, config, schedule = profile.resolve(setting.task, setting.steps)
         longest = min(schedule.episode_decisions, schedule.random_decisions)
         for lever in hooks.having(self.levers, "configure"):
-            config = hooks.call(lever, "configure", config, returns=Config)
+            config = hooks.call(lever, "configure", config, returns=type(config))
             with hooks.blame(lever, "configure"):
                 config = check_config(config, longest)
         outline = self.kind(config, self.levers, Spaces(0, 0, task.terminates), schedule.steps)

@@ -50,6 +50,13 @@ class Config:
     # Mixed into the seed: another value redraws every random number and changes nothing else.
     stream: int = 0
 
+    def check(self) -> None:
+        """Raises ValueError where the settings of this kind of model contradict each other."""
+        if self.latent_size % self.simnorm_group:
+            raise ValueError("latent_size must be a multiple of simnorm_group")
+        if max(self.elites, self.policy_rollouts) > self.samples:
+            raise ValueError("elites and policy_rollouts may not exceed samples")
+
 
 def check_config(config: Config, longest_window: int) -> Config:
     """The config with every value of its declared type. Raises ValueError if it cannot train."""
@@ -60,10 +67,7 @@ def check_config(config: Config, longest_window: int) -> Config:
         if spec.type is int and not (isinstance(value, Integral) and int(value) >= least):
             raise ValueError(f"{spec.name} must be a whole number from {least}, not {value!r}")
         values[spec.name] = int(value) if spec.type is int else float(value)
-    if config.latent_size % config.simnorm_group:
-        raise ValueError("latent_size must be a multiple of simnorm_group")
-    if max(config.elites, config.policy_rollouts) > config.samples:
-        raise ValueError("elites and policy_rollouts may not exceed samples")
+    config.check()
     if config.horizon > longest_window:
         raise ValueError(f"horizon may not exceed an episode, {longest_window} decisions")
     if config.replay_capacity <= config.horizon:

@@ -7,9 +7,10 @@ from typing import Any
 from levergate.arm import Suite
 from levergate.errors import LevergateError
 from worldmodels.config import Config, discount_for
-from worldmodels.tasks import PANDA_TASKS, Task, task_named
+from worldmodels.tasks import PANDA_TASKS, PUCK_TASKS, Task, task_named
 
 DENSE, SPARSE, PANDA = Suite("dense"), Suite("sparse"), Suite("panda")
+OBJECTS, MORE_OBJECTS = Suite("objects"), Suite("more objects")
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,7 @@ _SMALL = Config(
     policy_rollouts=4,
 )
 _SHORT_EPISODES = {"episode_steps": 200, "action_repeat": 4}
+_EASY_PUCKS = {OBJECTS: ("PucksEasy",), MORE_OBJECTS: ("PucksEasyHeldOut",)}
 
 PAPER = Profile(
     config=Config(),
@@ -102,8 +104,10 @@ PAPER = Profile(
         DENSE: ("CheetahRun", "WalkerRun", "FingerSpin"),
         SPARSE: ("CartpoleSwingupSparse", "BallInCup", "AcrobotSwingupSparse"),
         PANDA: PANDA_TASKS,
+        OBJECTS: ("Pucks",),
+        MORE_OBJECTS: ("PucksHeldOut",),
     },
-    per_task={name: {"steps": 500_000, "action_repeat": 1} for name in PANDA_TASKS},
+    per_task={name: {"steps": 500_000, "action_repeat": 1} for name in PANDA_TASKS + PUCK_TASKS},
 )
 
 LAPTOP = Profile(
@@ -119,9 +123,11 @@ LAPTOP = Profile(
         DENSE: ("CartpoleSwingup", "ReacherEasy"),
         SPARSE: ("CartpoleSwingupSparse", "PendulumSwingup"),
         PANDA: ("CartpoleSwingup", "ReacherEasy"),
-    },
+    }
+    | _EASY_PUCKS,
     per_task={"ReacherEasy": _SHORT_EPISODES}
-    | {name: {"action_repeat": 2} for name in PANDA_TASKS},
+    | {name: {"action_repeat": 2} for name in PANDA_TASKS}
+    | {name: {"steps": 4000, "action_repeat": 1, "episodes": 16} for name in PUCK_TASKS},
     optimisation=1,
 )
 
@@ -140,14 +146,15 @@ DEBUG = Profile(
         DENSE: ("CartpoleSwingup",),
         SPARSE: ("CartpoleSwingupSparse",),
         PANDA: ("CartpoleSwingup",),
-    },
+    }
+    | _EASY_PUCKS,
     optimisation=0,
 )
 
 PROFILES = {"debug": DEBUG, "laptop": LAPTOP, "paper": PAPER}
 
 
-def profile_named(name: str) -> Profile:
-    if name not in PROFILES:
-        raise LevergateError(f"unknown profile {name!r}: choose from {', '.join(PROFILES)}")
-    return PROFILES[name]
+def profile_named(name: str, among: Mapping[str, Profile] = PROFILES) -> Profile:
+    if name not in among:
+        raise LevergateError(f"unknown profile {name!r}: choose from {', '.join(among)}")
+    return among[name]

@@ -1,8 +1,8 @@
-"""The MuJoCo Playground tasks, described without importing Playground."""
+"""The tasks, described without importing a simulator."""
 
 import difflib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,11 @@ class Task:
         high = None if self.highest_reward is None else self.highest_reward * episode_steps
         return ScoreRange(0.0, high, self.ceiling if episode_steps == self.episode_steps else None)
 
+    @property
+    def examination(self) -> "Task":
+        """What evaluations run."""
+        return self
+
     def simulator(self) -> Any:
         """With Playground's reset, step and action_size."""
         # Playground takes seconds to import, so only a process that trains does.
@@ -40,6 +45,40 @@ class Task:
             mjx_env.MENAGERIE_PATH = type(mjx_env.MENAGERIE_PATH)(Path(folder).resolve())
         return registry.load(self.name, config_overrides={"impl": "jax"})
 
+
+@dataclass(frozen=True)
+class Pucks(Task):
+    """A pusher earns reward for pucks of one colour that lie together, and for being near pucks."""
+
+    episode_steps: int = 200
+    highest_reward: float | None = 1.1
+    radius: float = 0.03  # in metres
+    limit: float = 0.3  # of each coordinate
+    pusher_weight: float = 0.1
+    counts: tuple[int, ...] = (3, 4)  # each episode draws one
+    scored_crowded: bool = False
+
+    @property
+    def crowded(self) -> "Pucks":
+        """At the counts that training never sees."""
+        return replace(self, counts=(5, 6))
+
+    @property
+    def examination(self) -> Task:
+        return self.crowded if self.scored_crowded else self
+
+    def simulator(self) -> Any:
+        from worldmodels.entities.simulator import Simulator
+
+        return Simulator(self)
+
+
+_PUCKS = (
+    Pucks("Pucks"),
+    Pucks("PucksEasy", 50, highest_reward=2.0, radius=0.05, pusher_weight=1.0),
+)
+_HELD_OUT = tuple(replace(it, name=f"{it.name}HeldOut", scored_crowded=True) for it in _PUCKS)
+PUCK_TASKS = tuple(task.name for task in (*_PUCKS, *_HELD_OUT))
 
 _CONTROL_SUITE = """
 AcrobotSwingup AcrobotSwingupSparse BallInCup CartpoleBalance CartpoleBalanceSparse CartpoleSwingup
@@ -60,6 +99,7 @@ TASKS = {
     name: Task(name, episode_steps=150, terminates=True, highest_reward=None)
     for name in PANDA_TASKS
 }
+TASKS |= {task.name: task for task in (*_PUCKS, *_HELD_OUT)}
 
 
 def task_named(name: str) -> Task:

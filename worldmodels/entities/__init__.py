@@ -1,0 +1,1 @@
+"""A world model with one token for each object, and the task with objects that it learns."""
