@@ -27,8 +27,8 @@ def written(root: Path, name: str) -> dict[Path, int]:
     return times
 
 
-def kill_once(root: Path, workers: int, chance: random.Random) -> str:
-    """One time in four as it starts, and otherwise soon after it has saved something."""
+def kill_once(root: Path, workers: int, chance: random.Random, pace: float) -> str:
+    """One time in four as it starts, and otherwise within a run's time of its first save."""
 
     def saved() -> dict[Path, int]:
         return written(root, "run.json") | written(root, "checkpoint.npz")
@@ -38,7 +38,7 @@ def kill_once(root: Path, workers: int, chance: random.Random) -> str:
     session = psutil.Popen(command, cwd=root, stdout=subprocess.DEVNULL)
     while not is_early and saved() == before and session.poll() is None:
         time.sleep(0.02)
-    time.sleep(chance.uniform(0.1, 6 if is_early else 2))
+    time.sleep(chance.uniform(0.1, 6 if is_early else pace))
     if session.poll() is not None:
         sys.exit("The campaign finished before its last kill: give it more --steps.")
     family = session.children(recursive=True)
@@ -62,10 +62,10 @@ def main() -> None:
     chance, finished, halfway = random.Random(args.seed), {}, 0
     with tempfile.TemporaryDirectory() as folder:
         calm, killed = (new_campaign(Path(folder, it), args.steps) for it in ("calm", "killed"))
-        timed(calm, *CONTROLS, "--gate-workers=1")
+        pace = timed(calm, *CONTROLS, "--gate-workers=1") / len(curves(calm))
         for number in range(1, args.kills + 1):
             workers = chance.randint(1, args.most_workers)
-            victims = kill_once(killed, workers, chance)
+            victims = kill_once(killed, workers, chance, pace)
             finished = written(killed, "run.json") | finished
             saved = written(killed, "checkpoint.npz")
             halfway += any(path.with_name("run.json") not in finished for path in saved)

@@ -17,7 +17,7 @@ FORMAT = 1
 FOLDER = ".levergate"  # in a campaign
 _REMEDY = "Delete its folder, and the run will be trained again."
 LOCK, TICKET = "lock", "slurm.json"  # in a run's folder
-_OWN_FILES = {"run.json", "identity.json", "log.txt", "retraining", LOCK, TICKET}
+_OWN_FILES = {"run.json", "identity.json", "log.txt", "kept.json", LOCK, TICKET}
 _OWN_FILES |= {files.DRAFTS.replace("*", TICKET)}  # which is written without the lock
 
 
@@ -43,9 +43,9 @@ class Slot:
         return self.folder / "run.json"
 
     @property
-    def retraining(self) -> Path:
-        """There while a finished pilot is trained again, and its checkpoint is not the last."""
-        return self.folder / "retraining"
+    def kept_file(self) -> Path:
+        """There once the arm has left what a diagnosis needs, and not a checkpoint from midway."""
+        return self.folder / "kept.json"
 
     def diagnostics_file(self, key: str) -> Path:
         return self.folder / f"diagnostics-{key}.json"
@@ -75,16 +75,17 @@ class Slot:
         return [path for path in self.folder.iterdir() if is_arms(path.name)]
 
     @property
-    def lost_its_checkpoint(self) -> bool:
-        """Of a finished pilot. An arm that left no files needs none."""
-        if self.retraining.exists():
-            return True
-        left_files = files.read_json(self.run_file, FORMAT, _REMEDY).get("left_files", False)
-        return left_files and not self.arms_files()
+    def can_be_diagnosed(self) -> bool:
+        """An arm that left no files needs none."""
+        if not self.kept_file.exists():
+            return False
+        return bool(self.arms_files()) or not _part(self.kept_file, "kept").get("files")
+
+    def note_kept(self) -> None:
+        _write(self.kept_file, "kept", {"files": bool(self.arms_files())})
 
     def save(self, run: Run) -> None:
-        left_files = self.folder.exists() and bool(self.arms_files())
-        _write(self.run_file, "run", asdict(run), identity=self.identity, left_files=left_files)
+        _write(self.run_file, "run", asdict(run), identity=self.identity)
 
     def load(self) -> Run:
         try:

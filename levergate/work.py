@@ -61,8 +61,7 @@ class Assignment:
             for path in slot.arms_files():
                 if path.match(files.DRAFTS) and path.is_file():
                     path.unlink()
-            if slot.run_file.exists():
-                slot.retraining.touch()
+            slot.kept_file.unlink(missing_ok=True)
             if slot.log != self.log:
                 with slot.log.open("a") as log:
                     log.write(f"Trained in a batch. Its output is in {self.log}\n")
@@ -81,7 +80,7 @@ def _check_worker(job: Job) -> None:
 
 
 def _needs_training(job: Job) -> bool:
-    return not job.slot.run_file.exists() or job.slot.lost_its_checkpoint
+    return not (job.slot.run_file.exists() and job.slot.can_be_diagnosed)
 
 
 def _runs(
@@ -110,8 +109,9 @@ def _train(jobs: list[Job], progress: Callable[[float], None]) -> None:
 
     for seed, run in _runs(jobs[0].arm, jobs[0].setting, seeds, note):
         slot = left.pop(seed).slot
-        if slot.run_file.exists():
-            slot.retraining.unlink(missing_ok=True)
+        if seed.keep:
+            slot.note_kept()
+        if slot.run_file.exists():  # it was trained again for its checkpoint
             continue
         # Seeds that trained side by side share the time.
         seconds = (time.perf_counter() - started) / max(len(jobs) - len(left), share * len(jobs))

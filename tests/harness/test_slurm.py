@@ -56,10 +56,13 @@ def cluster(campaign):
 
 
 @needs_slurm
-def test_an_interrupted_session_leaves_its_jobs_and_the_next_picks_them_up(campaign, cluster):
+def test_an_interrupted_session_leaves_its_jobs_and_the_next_picks_them_up(
+    campaign, cluster, request
+):
     walking_gate(campaign, seeds=3)
     Path("hold-1").touch()
     session = start_pytest("--gate-executor=slurm", "--gate-workers=1", output=subprocess.PIPE)
+    request.addfinalizer(session.kill)
     until(lambda: stages(seed=1, stage=HALFWAY))
     session.send_signal(signal.SIGINT)
     output = session.communicate()[0]
@@ -74,6 +77,7 @@ def test_an_interrupted_session_leaves_its_jobs_and_the_next_picks_them_up(campa
 
     (turn := Path(".levergate/slurm/lock")).unlink()
     session = start_pytest("--gate-executor=slurm")
+    request.addfinalizer(session.kill)
     until(turn.exists)  # it is looking at the queue, with the jobs still in it
     Path("hold-1").unlink()
     assert session.wait() == 0

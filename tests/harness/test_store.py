@@ -156,13 +156,17 @@ def test_a_pilot_is_trained_again_only_when_a_new_diagnosis_finds_its_checkpoint
     assert job.slot.run_file.stat().st_mtime_ns == finished
 
 
+def test_a_run_that_kept_no_checkpoint_is_trained_again_once_to_be_diagnosed(runner):
+    for diagnosis in (None, "first", "second"):
+        (job,) = train(runner, [0], diagnosis=diagnosis)
+    assert job.slot.load_diagnostics("second") == {"stages": STAGES}
+    assert len(stages()) == 2 * STAGES
+
+
 def test_a_pilot_that_stopped_while_it_was_trained_again_is_not_measured_halfway(runner):
     arm = Walker(Knob(fault="crash"))
     (job,) = jobs_for(runner, [0], arm, diagnosis="new")
-    job.slot.label()
-    (job.slot.folder / "walk.json").touch()
     job.slot.save(Run(walk(0)))
-    (job.slot.folder / "walk.json").unlink()
     for _ in range(2):
         with pytest.raises(LevergateError, match="crashed"):
             runner.wait(runner.submit([job]))
