@@ -13,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 from levergate.inventory import take_stock
 from levergate.scaffold import init_campaign
@@ -97,8 +98,9 @@ def time_store(root: Path, args: argparse.Namespace) -> None:
         for number in range(len(real), runs):
             own = identity | {"arm": f"TDMPC2(Lever{number // 20}())", "seed": number % 20}
             slot = store.slot(digest(own), own)
-            slot.label()
-            slot.save(run)
+            with patch("os.fsync"):  # or filling the store takes minutes
+                slot.label()
+                slot.save(run)
         for label, command in commands.items():
             seconds = median(timed(root, *command) for _ in range(args.repeats))
             print(f"| {label}, {runs:,} stored runs | {seconds:.1f} s |", flush=True)
