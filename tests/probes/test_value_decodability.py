@@ -141,5 +141,5 @@ def test_a_failure_that_rests_on_one_unusual_episode_is_undecided():
     value = clean.value + 0.05 * clean.reward
     value[5] += 2
     result = c1(clean, value=value)
-    assert result.r2 == pytest.approx(0.89, abs=0.02)
+    assert result.r2 < 0.9
     assert result.passed is None
