@@ -19,6 +19,7 @@ class Check:
     call: Gate | None = None  # None if it needs fixtures that only pytest can make
     outcome: Outcome = "not run"
     message: str = ""
+    has_changed: bool = False  # from its recorded outcome
 
     @property
     def is_decided(self) -> bool:

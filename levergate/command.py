@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from levergate.errors import LevergateError, short_path
 from levergate.stats import ScoreRange
 
 ONLY_TASK = "task"  # of a command that takes none
-_PLACEHOLDER = re.compile(r"\{(task|seed|out|steps)\}")
+_PLACEHOLDER = re.compile(r"\{(task|seed|out|steps|python)\}")
 _SHELL_WORDS = {"&&", "||", "|", ";", "&", ">", ">>", "<", "2>", "2>&1"}
 _READING = ("column", "step_column", "step_scale", "average_repeats")
 
@@ -28,7 +29,8 @@ class Command:
 
     Attributes:
         template: Split as a shell would, but no shell runs it. It needs `{seed}` and `{out}`, an
-            empty folder for its log, and may use `{task}` and the experiment's `{steps}`.
+            empty folder for its log. It may use `{task}`, the experiment's `{steps}` and pytest's
+            own `{python}`.
         sources: Globs of other files that shape a run. Those that the command names count
             already, and so do the project's modules that a named script imports.
         scores: The possible returns. A seed that diverges takes the lowest.
@@ -50,9 +52,18 @@ class Command:
     _files: dict[str, dict[str, str]] = field(default_factory=dict, repr=False, compare=False)
 
     def __post_init__(self) -> None:
+        if not isinstance(self.template, str):
+            raise LevergateError(f"Command({self.template!r}): give the command as one string.")
+        if not isinstance(self.scores, ScoreRange | None):
+            raise LevergateError(f"scores={self.scores!r}: give a ScoreRange(low, high).")
+        # Its path differs between machines, and a plan may not.
+        own = (
+            rf"(?<!\S)({re.escape(shlex.quote(sys.executable))}|{re.escape(sys.executable)})(?!\S)"
+        )
+        object.__setattr__(self, "template", re.sub(own, "{python}", self.template))
         try:
             words = self._words
-        except (ValueError, AttributeError) as error:
+        except ValueError as error:
             raise LevergateError(f"Command({self.template!r}): {error}.") from error
         for needed in ("{seed}", "{out}"):
             if needed not in self.template:
@@ -123,7 +134,7 @@ class Command:
 
     def _filled(self, setting: Setting, **values: object) -> list[str]:
         """Values go in after the split, so that no character in them has any meaning."""
-        values |= {"task": setting.task, "steps": setting.steps}
+        values |= {"task": setting.task, "steps": setting.steps, "python": sys.executable}
         return [
             _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), word)
             for word in self._words

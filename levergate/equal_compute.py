@@ -22,6 +22,11 @@ class Judged(NamedTuple):
     equal: Comparisons | None = None  # against the equal-compute baseline, if it was needed
     explained: bool = False  # whether the gain went when compute was matched
 
+    def least_favourable(self, measure: str) -> Comparison:
+        """For a gate that cannot be tried on both."""
+        both = [each[measure] for each in (self.plain, self.equal) if each]
+        return min(both, key=lambda comparison: comparison.overall.difference)
+
 
 def judge(
     evidence: Evidence,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from levergate.pilot import Diagnostics
+from levergate.sources import digest
 from levergate.stats import ALPHA, Comparison, Curve, Margin, ScoreRange, compare_curves
 
 Decision = Literal["continue", "win", "harm", "abandon", "last"]
@@ -38,6 +39,15 @@ class Evidence:
     @property
     def seeds(self) -> int:
         return self.looks[-1].seeds if self.looks else 0
+
+    @property
+    def draw(self) -> dict[str, list[str]]:
+        """Enough to tell whether the same seeds have given the same curves."""
+        return {
+            f"{arm} {task}": [digest(curve.returns.astype(float).tolist())[:8] for curve in curves]
+            for arm, tasks in self.curves.items()
+            for task, curves in tasks.items()
+        }
 
     def compare(self, margin: Margin, alpha: float, against: str) -> dict[str, Comparison]:
         """By measure."""

@@ -44,7 +44,7 @@ def update_ledger(
     with suppress(LevergateError):  # a damaged registry is each experiment's error already
         histories = {key: History(chain) for key, chain in campaign.journal.chains.items()}
         _correct(rows, histories)
-        withdrawn = _withdrawn(histories, still_exists)
+        withdrawn = _withdrawn(histories, campaign)
     files.write_json(path, FORMAT, {"levers": rows, "withdrawn": withdrawn})
     files.write_text(path.with_name("index.html"), render(rows, withdrawn=withdrawn))
     return Ledger(rows, withdrawn)
@@ -80,14 +80,12 @@ def _correct(rows: Sequence[Row], histories: Mapping[Key, History]) -> None:
         row["tries"] = len(p_values)
 
 
-def _withdrawn(histories: Mapping[Key, History], still_exists: Callable[[Row], bool]) -> list[Row]:
-    starts = [start for history in histories.values() for start in history.all("start")]
-    renamed = {tuple(start["continues"]) for start in starts if start["continues"]}
+def _withdrawn(histories: Mapping[Key, History], campaign: Campaign) -> list[Row]:
     found = []
     for (name, profile), history in sorted(histories.items()):
         verdicts = [entry["verdict"] for entry in history.all("verdict")]
-        row = {"name": name, "profile": profile, "file": history.plan["file"]}
+        row = {"name": name, "profile": profile, "file": history.file}
         has_run = history.all("start", "verdict")
-        if has_run and (name, profile) not in renamed and not still_exists(row):
+        if has_run and not campaign.declares(name, history.file):
             found.append(row | {"verdict": verdicts[-1] if verdicts else "incomplete"})
     return found

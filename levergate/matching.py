@@ -8,6 +8,7 @@ import numpy as np
 from levergate.arm import Budget, Run
 from levergate.errors import LevergateError, short_path
 from levergate.jobs import Job
+from levergate.pilot import fingerprint_of
 from levergate.stats import Curve
 from levergate.stats.curves import OFF_GRID
 
@@ -56,7 +57,8 @@ def logged_budget(task: str, arms: Mapping[str, Sequence[Finished]], asked: int 
             raise _incomplete(run, longest.end)
     if asked and asked - longest.end > max(OFF_GRID * asked, widest - 1):
         raise _incomplete(longest, asked)
-    _check_evaluations(task, typical)
+    _check_evaluations(task, [each for each in sound.values() if each])
+    _check_seeds_differ(task, list(sound.values()))
     return asked or longest.end
 
 
@@ -76,17 +78,34 @@ def _is_evenly_spaced(run: Finished) -> bool:
     return len(gaps) < 2 or bool(np.ptp(gaps) <= 0.1 * gaps.mean())
 
 
-def _check_evaluations(task: str, typical: Sequence[Finished]) -> None:
-    compared = {
-        "episodes in each evaluation": [run.curve.returns.shape[1] for run in typical],
-        "scores from": [run.run.facts.get("scores from") for run in typical],
-        "steps counted as": [run.run.facts.get("steps counted as") for run in typical],
+def _check_evaluations(task: str, arms: Sequence[Sequence[Finished]]) -> None:
+    runs = [run for arm in arms for run in arm]
+    compared: dict[str, list[object]] = {
+        "episodes in each evaluation": [run.curve.returns.shape[1] for run in runs],
+        "scores from": [run.run.facts.get("scores from") for run in runs],
+        "steps counted as": [run.run.facts.get("steps counted as") for run in runs],
     }
-    if all(map(_is_evenly_spaced, typical)):
-        compared["evaluations"] = [len(run.curve.steps) for run in typical]
+    counts = [[len(run.curve.steps) for run in arm] for arm in arms]
+    # Training episodes end where they will, so their number is no schedule.
+    if all(map(_is_evenly_spaced, runs)):
+        compared["evaluations"] = [count for arm in counts for count in arm]
+    elif "training" not in compared["scores from"]:
+        fixed = all(len(arm) > 1 and len(set(arm)) == 1 for arm in counts)
+        least, most = min(map(min, counts)), max(map(max, counts))
+        if (fixed or "evaluation" in compared["scores from"]) and most - least > 1:
+            compared["evaluations"] = [count for arm in counts for count in arm]
     for name, values in compared.items():
-        if len(set(values) - {None}) > 1:
-            raise _unmatched(task, name, values)
+        if len(distinct := [it for it in dict.fromkeys(values) if it is not None]) > 1:
+            raise _unmatched(task, name, distinct)
+
+
+def _check_seeds_differ(task: str, arms: Sequence[Sequence[Finished]]) -> None:
+    prints = [[fingerprint_of(run.run) for run in arm] for arm in arms]
+    if all(len(arm) > 1 and arm[0] and len(set(arm)) == 1 for arm in prints):
+        raise LevergateError(
+            f"On {task}, every seed of an arm gave the same curve, which is one run and no "
+            "evidence. Does the trainer use {seed}?"
+        )
 
 
 def _unmatched(task: str, what: str, values: Sequence[object]) -> LevergateError:

@@ -69,15 +69,23 @@ class Plan:
             for arm, tasks in self.identities.items()
         }
 
+    @property
+    def _configurations(self) -> list[dict[str, Any]]:
+        return [it["configuration"] for tasks in self.identities.values() for it in tasks.values()]
+
+    @property
+    def files(self) -> dict[str, str]:
+        """What the arms say that they read."""
+        return {
+            path: code for it in self._configurations for path, code in it.get("files", {}).items()
+        }
+
     def terms(self, assertions: dict[str, str]) -> Terms:
-        settings = [
-            dict(it["configuration"]) for tasks in self.identities.values() for it in tasks.values()
-        ]
-        files = {path: code for each in settings for path, code in each.pop("files", {}).items()}
+        settings = [{k: v for k, v in it.items() if k != "files"} for it in self._configurations]
         return Terms(
             protocol=self.declared,
             budgets={task: _budget_text(budget) for task, budget in self.budgets.items()},
-            code=self.lever_modules | files | {"the resolved settings": digest(settings)},
+            code=self.lever_modules | self.files | {"the resolved settings": digest(settings)},
             assertions=assertions | self.judging,
         )
 

@@ -63,7 +63,8 @@ def register(trial: Trial) -> str:
         return f"Not registered: {trial.name} is {_state(trial)}."
     before = standing.history
     standing.registration.lock()
-    standing.registration.check_code(recorded=standing.record is not None)
+    if not standing.record:
+        standing.registration.check_code()
     return f"{'Registered already' if before else 'Registered'}: {trial.name}, {_state(trial)}."
 
 
@@ -81,7 +82,8 @@ def _state(trial: Trial) -> str:
         return "judged from logs" if trial.has_logs else f"{kind}, which never locks"
     if not standing.history:
         return "not yet registered"
-    return f"attempt {standing.history.attempt}" + ", recorded" * bool(standing.record)
+    state = f"attempt {standing.history.attempt}" + ", recorded" * bool(standing.record)
+    return state + ", once it is amended" * (standing.history.plan.get("reason") == "")
 
 
 def _power_lines(trial: Trial) -> dict[str, str]:

@@ -7,8 +7,10 @@ their syntax, and so does whatever those use in turn. A library counts by name o
 import ast
 import inspect
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from functools import cache, partial
@@ -64,74 +66,81 @@ class Reach:
             return ascii(value)
         if isinstance(value, PurePath):  # the rest differs between checkouts
             return value.name if value.is_absolute() else value.as_posix()
-        if isinstance(value, Mapping):
-            return (
-                f"{{{', '.join(f'{self._spell(k)}: {self._spell(v)}' for k, v in value.items())}}}"
-            )
-        if isinstance(value, list | tuple | set | frozenset):
-            members = list(map(self._spell, value))
-            return (
-                f"[{', '.join(sorted(members) if isinstance(value, set | frozenset) else members)}]"
-            )
+        if isinstance(value, Mapping | list | tuple | set | frozenset):
+            return self._collection(value)
         if isinstance(value, partial):
             return self._spell([value.func, value.args, value.keywords])
         if inspect.ismethod(value):
             return self._spell([value.__func__, value.__self__])
-        if isinstance(value, property):
-            return self._spell(value.fget)
         if _is_named(value):
             return self._definition(value) if is_projects(value) else str(value.__name__)
         return self._instance(value)
 
+    def _collection(self, value: Any) -> str:
+        if isinstance(value, Mapping):
+            members = [f"{self._spell(key)}: {self._spell(each)}" for key, each in value.items()]
+        else:
+            members = list(map(self._spell, value))
+        if isinstance(value, set | frozenset):
+            members.sort()
+        if isinstance(value, defaultdict):
+            members.append(self._spell(value.default_factory))
+        kind = self._spell(type(value)) if is_projects(type(value)) else ""
+        return f"{kind}[{', '.join(members)}]"
+
     def _instance(self, value: Any) -> str:
         if is_dataclass(value):
-            state = {spec.name: getattr(value, spec.name) for spec in fields(value)}
+            state: Any = {spec.name: getattr(value, spec.name) for spec in fields(value)}
         elif is_projects(type(value)) or type(value).__name__ in ("SimpleNamespace", "Namespace"):
-            state = getattr(value, "__dict__", {})
+            state = object.__getstate__(value) or {}  # with any slots
         else:
             shown = repr(value)
-            return type(value).__name__ if "<" in shown or value is sys.modules else shown
+            return type(value).__name__ if "<" in shown else shown
         return f"{self._spell(type(value))}{self._spell(state)}"
 
     def _definition(self, value: Any) -> str:
         if isinstance(value, ModuleType):
             return digest(canonical(_tree(Path(value.__file__ or ""))))
         if isinstance(value, type):
-            members = {
-                name: each
-                for owner in reversed(value.__mro__)
-                if is_projects(owner)
-                for name, each in vars(owner).items()
-                if _is_written(name, each)
-            }
-            return digest(self._spell(members))
-        function = inspect.unwrap(value)
-        nodes = _nodes_of(function)
-        if id(function) not in self._followed:
-            self._followed.add(id(function))
-            self._follow(function, nodes)
+            return digest([self._class(it) for it in value.__mro__ if is_projects(it)])
+        return self._function(inspect.unwrap(value))
+
+    def _class(self, kind: type) -> list[Any]:
+        module = sys.modules[kind.__module__]
+        path = Path(module.__file__ or "")
+        nodes: list[ast.AST] = [
+            _without_tests(node)
+            for node in ast.walk(_tree(path))
+            if isinstance(node, ast.ClassDef) and node.name == kind.__name__
+        ]
+        self._follow(kind, path, vars(module), nodes)
+        values = {name: it for name, it in vars(kind).items() if _is_plain_attribute(name, it)}
+        return [canonical(nodes), self._spell(values)]
+
+    def _function(self, function: FunctionType) -> str:
+        code, nodes = function.__code__, _nodes_of(function)
+        scope = dict(function.__globals__)
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # the cell is empty
+                scope[name] = cell.cell_contents
+        self._follow(function, Path(code.co_filename), scope, nodes)
         defaults = self._spell([function.__defaults__, function.__kwdefaults__])
         return digest([canonical(nodes), defaults])
 
-    def _follow(self, function: FunctionType, nodes: list[ast.AST]) -> None:
-        is_home = Path(function.__code__.co_filename) == self._home
-        prefix = "" if is_home else f"{function.__module__}."
-        scope = dict(function.__globals__)
-        for name, cell in zip(
-            function.__code__.co_freevars, function.__closure__ or (), strict=True
-        ):
-            with suppress(ValueError):  # the cell is empty
-                scope[name] = cell.cell_contents
+    def _follow(self, owner: Any, path: Path, scope: dict[str, Any], nodes: list[ast.AST]) -> None:
+        if id(owner) in self._followed:
+            return
+        self._followed.add(id(owner))
+        prefix = "" if path == self._home else f"{owner.__module__}."
         inside = [each for node in nodes for each in ast.walk(node)]
-        for local in _locals(inside):
-            scope.pop(local, None)
-        scope |= dict(_imported(inside))
+        hidden = dict.fromkeys(_locals(inside), _MISSING)
+        scope = scope | hidden | dict(_imported(inside))
         for name, *attributes in _paths(inside):
             value = scope.get(name, _MISSING)
             while attributes and isinstance(value, ModuleType) and is_projects(value):
                 name, value = f"{name}.{attributes[0]}", getattr(value, attributes[0], _MISSING)
                 del attributes[0]
-            if value is not _MISSING and value is not function:
+            if value is not _MISSING and value is not owner:
                 self.add(prefix + name, value)
 
 
@@ -155,11 +164,25 @@ def is_projects(definition: Any) -> bool:
     return bool(file) and not is_ours and Path(file).is_file() and not is_installed(Path(file))  # type: ignore[arg-type]
 
 
-def _is_written(name: str, member: Any) -> bool:
-    """As against what Python and dataclasses put in a class. Each test counts on its own."""
-    if name.startswith("test") or name in ("_abc_impl", "pytestmark"):
-        return False
-    return not name.startswith("__") or (inspect.isfunction(member) and is_projects(member))
+def _is_plain_attribute(name: str, member: Any) -> bool:
+    """As against methods, which count by their syntax, and what Python and pytest add."""
+    is_added = name.startswith("_") or name == "pytestmark"
+    return not (is_added or hasattr(type(member), "__get__"))
+
+
+def _without_tests(node: ast.ClassDef) -> ast.ClassDef:
+    """Each test counts on its own."""
+    rest = copy(node)
+    rest.body = (
+        [
+            it
+            for it in node.body
+            if not (isinstance(it, ast.FunctionDef) and it.name.startswith("test"))
+        ]
+        if node.name.startswith("Test")
+        else node.body
+    )
+    return rest
 
 
 @cache

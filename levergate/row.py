@@ -7,7 +7,6 @@ from typing import Any
 from levergate.equal_compute import flops_ratio
 from levergate.evidence import EQUAL_COMPUTE
 from levergate.judging import stated_comparisons, verdict_of
-from levergate.registry.history import signature_of
 from levergate.report.effects import relative_effect
 from levergate.report.formats import score
 from levergate.report.rows import evidence_fields
@@ -30,7 +29,7 @@ def ledger_row(trial: Trial) -> Row:
         "profile": trial.profile,
         "verdict": verdict,
         "passed": verdict not in ("error", "incomplete")
-        and all(check.outcome == "passed" for check in trial.checks),
+        and all(check.outcome == "passed" and not check.has_changed for check in trial.checks),
         "post_hoc": trial.has_logs,
         "recorded": False,
         "seeds": 0,
@@ -94,6 +93,8 @@ def _experiment(trial: Trial) -> Row:
     ]
     if differences := plan.differences():
         notes.append(f"The lever changes settings: {'; '.join(differences)}.")
+    if read := plan.files:
+        notes.append(f"Runs are trained again only if these files change: {', '.join(read)}.")
     notes += [f"The arms are scored with different planners: {it}." for it in changed]
     return {
         "notes": notes + _compute_notes(trial),
@@ -129,18 +130,20 @@ def _gains(comparisons: dict[str, Comparison]) -> str:
 
 
 def _registration(trial: Trial, standing: Standing) -> Row:
-    history, record = standing.history, standing.record
-    start, reruns = history.start, history.current("replicate")
-    elsewhere = start is not None and signature_of(start).platform != trial.evidence.platform
+    history, record, evidence = standing.history, standing.record, trial.evidence
+    is_records = record is not None and evidence is record.evidence
+    arms = record.terms.protocol if record and is_records else trial.plan.declared
+    retrained = record is not None and trial.trains
     return {
+        "arms": {arm: arms[arm] for arm in trial.plan.arms},
         "post_hoc": history.is_post_hoc,
-        "recorded": standing.is_closed,
-        "stale": standing.is_stale and not trial.trains,
+        "recorded": standing.is_closed and is_records,
+        "stale": standing.is_stale,
         "registered": bool(history),
         "attempt": history.attempt,
         "amendments": [entry["reason"] for entry in history.all("amend")],
-        "replication": elsewhere or bool(record and trial.trains),
-        "not_replicated": bool(record and any(it["verdict"] != record.verdict for it in reruns)),
+        "replication": retrained or history.is_replication(evidence.platform, evidence.draw),
+        "not_replicated": history.failed_to_replicate,
         "history": history.lines(),
     }
 

@@ -15,16 +15,18 @@ from levergate.sources import digest
 
 # Confirmatory seeds count from 0, and each later attempt's from the next thousand.
 FIRST_PILOT_SEED = 1_000_000
-FIRST_DEBUG_SEED = 2_000_000  # since a `Command` is the same at every profile
+# What never locks has seeds of its own, so that it shows nothing of what will.
+FIRST_DEBUG_SEED, FIRST_CONTROL_SEED = 2_000_000, 3_000_000
 
 Jobs = dict[tuple[str, str], list[Job]]  # by arm and task
 _USUAL = Effort()
 
 
 class Runs:
-    def __init__(self, plan: Plan, runner: Runner, replication: int = 0) -> None:
-        """Each `replication` above 0 has runs of its own, so that it really trains."""
-        self.plan, self.runner, self._replication = plan, runner, replication
+    def __init__(self, plan: Plan, runner: Runner) -> None:
+        self.plan, self.runner = plan, runner
+        # Each replication above 0 has runs of its own, so that it really trains.
+        self.replication = self.pilots_replication = 0
         self.platform = runner.platform(next(iter(plan.arms.values())))
         self.earlier: Sequence[Recipes] = ()  # of code that is known to behave the same
 
@@ -75,9 +77,11 @@ class Runs:
         setting = replace(plan.settings[task], effort=effort)
         jobs = []
         for seed in seeds:
+            is_pilot = seed // FIRST_PILOT_SEED == 1
+            replication = self.pilots_replication if is_pilot else self.replication
             slots = [
                 self.runner.store.slot(
-                    digest([recipes[arm][task], effort, platform, seed, self._replication]),
+                    digest([recipes[arm][task], effort, platform, seed, replication]),
                     identity | {"seed": seed},
                 )
                 for recipes in (*earlier, plan.recipes)

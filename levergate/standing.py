@@ -1,15 +1,17 @@
 """Where an experiment stands: its registration, and the record of its present attempt."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from levergate import files
 from levergate.campaign import Campaign
 from levergate.checks import Check
+from levergate.evidence import Evidence
 from levergate.plan import Plan
-from levergate.record import Record, is_recorded, read_record, record_folder
+from levergate.record import Record, is_recorded, read_record, record_folder, write_record
 from levergate.registry.history import History
+from levergate.registry.journal import Entry
 from levergate.registry.registration import Registration
 from levergate.registry.signature import Recipes, Signature
 
@@ -19,7 +21,9 @@ class Standing:
     campaign: Campaign
     plan: Plan
     registration: Registration
+    name: str  # under which its evidence is
     record: Record | None = None
+    _read: dict[Path, Record] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -39,11 +43,15 @@ class Standing:
         }
         terms = plan.terms({name: part for it in checks for name, part in it.reach.items()})
         key = name, campaign.profile
-        standing = cls(
-            campaign, plan, Registration(campaign.journal, key, terms, wording, campaign.amend)
+        registration = Registration(
+            campaign.journal, key, terms, plan.recipes, wording, campaign.amend
         )
+        standing = cls(campaign, plan, registration, name)
+        if old := registration.follow_rename(lambda *was: not campaign.declares(*was)):
+            standing._take_evidence_of(old)
         standing._read_record()
-        standing.registration.check(recorded=standing.record is not None)
+        if not (campaign.only_plans and standing.record and not standing._is_edited):
+            registration.check(recorded=standing.record is not None)
         standing._read_record()
         return standing
 
@@ -53,7 +61,11 @@ class Standing:
 
     @property
     def folder(self) -> Path:
-        return self._folder(self.history.attempt)
+        """The usual one, unless a merge has put another attempt of the same number there."""
+        usual = self._folder(self.history.attempt)
+        if not is_recorded(usual) or self.history.is_current(self._entry_of(usual)):
+            return usual
+        return usual / str(self.history.plan["design"])[:8]
 
     @property
     def is_closed(self) -> bool:
@@ -92,24 +104,56 @@ class Standing:
             return self.registration.first_seed
         return self.registration.start(signature, stored_since)
 
+    def close(self, verdict: str, outcomes: dict[str, str], evidence: Evidence) -> None:
+        """Write the record."""
+        history, folder = self.history, self.folder
+        self.record = self._read[folder] = Record(
+            terms=replace(history.terms, assertions=self.registration.terms.assertions),
+            attempt=history.attempt,
+            entry=history.current("verdict")[-1]["hash"],
+            recipes=self.record.recipes if self.record else self.plan.recipes,
+            verdict=verdict,
+            outcomes=outcomes,
+            evidence=evidence,
+        )
+        write_record(folder, self.record)
+
     def earlier_recipes(self, signature: Signature | None) -> list[Recipes]:
         """Those whose stored runs can stand for the present code's."""
         known = self.history.signatures
         own = [signature] if signature else [it for it in known if it.recipes == self.plan.recipes]
         return [it.recipes for it in known if any(each.behaves_as(it) for each in own)]
 
+    @property
+    def _is_edited(self) -> bool:
+        return bool(self.history.terms.edits(self.registration.terms, "protocol", "assertions"))
+
     def _folder(self, attempt: int) -> Path:
-        name, profile = self.registration.key
-        return record_folder(self.campaign.root, profile, name, attempt)
+        return record_folder(self.campaign.root, self.campaign.profile, self.name, attempt)
+
+    def _take_evidence_of(self, old: str) -> None:
+        new = self._folder(1)
+        before = new.with_name(old)
+        if self.campaign.only_plans:
+            self.name = old
+        elif before.exists() and not new.exists():
+            with files.writing_to(new):
+                before.rename(new)
+
+    def _entry_of(self, folder: Path) -> Entry:
+        wanted = self._record_in(folder).entry
+        for entry in self.history.entries:
+            if entry["hash"] == wanted:
+                return entry
+        cause = f"it lacks the entries behind the evidence for {self.name}"
+        raise files.damaged(self.campaign.journal.path, cause, "Restore it from version control.")
+
+    def _record_in(self, folder: Path) -> Record:
+        if folder not in self._read:
+            self._read[folder] = read_record(folder)
+        return self._read[folder]
 
     def _read_record(self) -> None:
-        history, folder = self.history, self.folder
-        if not (self.record and self.record.attempt == history.attempt):
-            self.record = read_record(folder) if is_recorded(folder) else None
-        hashes = {entry["hash"] for entry in history.entries}
-        later = self._folder(history.attempt + 1)
-        if is_recorded(later) or (self.record and self.record.entry not in hashes):
-            cause = f"it lacks the entries behind the evidence for {self.registration.key[0]}"
-            raise files.damaged(
-                self.campaign.journal.path, cause, "Restore it from version control."
-            )
+        if is_recorded(later := self._folder(self.history.attempt + 1)):
+            self._entry_of(later)
+        self.record = self._record_in(self.folder) if is_recorded(self.folder) else None

@@ -34,9 +34,7 @@ class StudyTrial(Trial):
         """It has none."""
 
     def gather_pilots(self) -> None:
-        if self._pilots_run and self.standing:
-            self.standing.verify(self._gathering.signature)
-        self.evidence = self._gathering.evidence if self.trains else self._recorded.evidence
+        self._choose_evidence()
 
     def lock(self) -> None:
         self.gather_pilots()

@@ -23,8 +23,9 @@ from levergate.plan import Plan, make_plan
 from levergate.post_hoc import has_logs, read_logs
 from levergate.probing import Result, probing
 from levergate.record import Record
+from levergate.registry.signature import Signature
 from levergate.rehearsal import Rehearsal, rehearse
-from levergate.runs import FIRST_DEBUG_SEED, Runs
+from levergate.runs import FIRST_CONTROL_SEED, FIRST_DEBUG_SEED, Runs
 from levergate.standing import Standing
 from levergate.stats import Comparison
 from levergate.stats.margins import check_margin
@@ -100,11 +101,15 @@ class Trial:
 
     @cached_property
     def forecast(self) -> Forecast:
-        first = FIRST_DEBUG_SEED if self.profile == "debug" else 0
+        first = FIRST_DEBUG_SEED if self.profile == "debug" else FIRST_CONTROL_SEED
         if self.standing:
             first = self.standing.registration.first_seed
             self._runs.earlier = self.standing.earlier_recipes(None)
         return Forecast(self._runs, first)
+
+    @property
+    def signature(self) -> Signature:
+        return self._gathering.signature
 
     def queue_pilots(self) -> None:
         if self._pilots_run:
@@ -115,9 +120,7 @@ class Trial:
             return
         if self._pilots_run:
             self._gathering.gather_pilots()
-            if self.standing:
-                self.standing.verify(self._gathering.signature)
-        self.evidence = self._gathering.evidence if self.trains else self._recorded.evidence
+        self._choose_evidence()
 
     def lock(self) -> None:
         if self.trains and self.standing:
@@ -152,10 +155,14 @@ class Trial:
         gates = [gate.call for gate in self.of_kind("gate")]
         return rehearse(gates, comparisons, self.pilot)
 
-    @property
-    def _recorded(self) -> Record:
-        assert self.record
-        return self.record
+    def _choose_evidence(self) -> None:
+        """The record's, unless what has just been trained is wanted, or shows something else."""
+        if self._pilots_run and self.standing:
+            self.standing.verify(self.signature)
+        fresh = self.trains or (self.campaign.pilots_only and self._pilots_run)
+        self.evidence = (
+            self.record.evidence if self.record and not fresh else self._gathering.evidence
+        )
 
     @property
     def _pilots_run(self) -> bool:
@@ -163,9 +170,12 @@ class Trial:
 
     @cached_property
     def _runs(self) -> Runs:
-        return Runs(
-            self.plan, self.campaign.runner, self.standing.replication if self.standing else 0
-        )
+        runs = Runs(self.plan, self.campaign.runner)
+        if standing := self.standing:
+            runs.replication = standing.replication
+            # Moved code has new pilots anyway, which a new attempt can then keep.
+            runs.pilots_replication = 0 if standing.is_stale else standing.replication
+        return runs
 
     @cached_property
     def _gathering(self) -> Gathering:
@@ -177,7 +187,8 @@ class Trial:
         """Asking for it locks the plan."""
         if not self.standing:
             return self.forecast.first_seed
-        signature = self._gathering.signature
+        signature = self.signature
+        self._runs.replication = self.standing.replication
         first = self.standing.start(signature, self._runs.stored_since)
         self._runs.earlier = self.standing.earlier_recipes(signature)
         return first
@@ -185,7 +196,7 @@ class Trial:
     def _probe_pilots(self, arm: str) -> dict[str, list[Result]]:
         evidence = self.evidence
         if any(arm not in evidence.probes.get(task, ()) for task in evidence.diagnostics):
-            if not self.trains:
+            if self.record and evidence is self.record.evidence:
                 raise self._lacking(f"has no probes of the {arm}, which a test now reads")
             jobs = self._runs.pilots(probing(None))
             self._gathering.add_probes({it: jobs[it] for it in jobs if it[0] == arm})

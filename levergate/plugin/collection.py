@@ -92,6 +92,7 @@ class GateFile(pytest.Module):
 
     def _collect_checks(self, module: ModuleType) -> list[Node]:
         self._declare(module)
+        self.campaign.declared[self.path] = {trial.name for trial in self.trials}
         trials = [trial for trial in self.trials if trial.experiment]
         if not trials:
             return [] if self._has_ids else list(super().collect())

@@ -66,6 +66,10 @@ def _trial_of(request: pytest.FixtureRequest) -> Trial:
 
 
 def _measure(request: pytest.FixtureRequest, name: str) -> Measure:
-    measure = Measure(name, _trial_of(request).comparisons[name])
+    trial = _trial_of(request)
+    assert trial.judged
+    was_rehearsed = request.node.stash[LINK][1].call is not None
+    comparison = trial.comparisons[name] if was_rehearsed else trial.judged.least_favourable(name)
+    measure = Measure(name, comparison)
     request.node.stash.setdefault(MEASURES_GIVEN, []).append(measure)
     return measure

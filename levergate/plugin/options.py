@@ -50,7 +50,6 @@ def check_options(config: pytest.Config) -> None:
     option = config.option
     given = [name for name in _SWITCHES if getattr(option, f"gate_{name}")]
     clashes = [pair for pair in combinations(given, 2) if set(pair) not in _GO_TOGETHER]
-    clashes += [("plan", "amend")] * bool(option.gate_plan and option.gate_amend)
     for one, other in clashes:
         raise pytest.UsageError(f"--gate-{one} and --gate-{other} do not go together.")
     for name in ("record", "register", "amend", "rerun"):
@@ -66,7 +65,9 @@ def make_campaign(config: pytest.Config, root: Path) -> Campaign:
         root,
         option.gate_profile,
         executors.make_runner(config, root),
-        amend=option.gate_amend,
+        # Planning prices an edited plan as if it had been amended.
+        amend=option.gate_amend or ("" if option.gate_plan else None),
+        only_plans=option.gate_plan,
         rerun=option.gate_rerun,
         pilots_only=option.gate_pilot,
         most_hours=option.gate_max_hours,

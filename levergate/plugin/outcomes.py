@@ -119,7 +119,7 @@ def _hold_to_record(report: pytest.TestReport, trial: Trial, check: Check) -> bo
     if before == now and check.kind == "gate":
         before, now = record.verdict, evidence_verdict(trial)[0]  # type: ignore[assignment]
     if before != now:
-        check.outcome = "failed"
+        check.has_changed = True
         check.message = f"The recorded outcome changed: {check.name} was {before}, and is {now}."
         _fail(report, f"{check.message}\n{report.longrepr or ''}".strip())
     return before == now

@@ -94,7 +94,7 @@ def _blocker(trial: Trial) -> str | None:
     for check in trial.of_kind("mechanism"):
         if check.outcome == "failed":
             return f"KILLED: {check.name} failed, so no seeds were spent on {trial.name}"
-        if check.outcome != "passed":
+        if check.outcome != "passed" or check.has_changed:
             return f"{check.name} did not pass, so no seeds were spent on {trial.name}"
     return None
 

@@ -1,15 +1,16 @@
 """What the registry says of one experiment.
 
-Events: `register` and `amend` state the terms. `start` comes before an attempt's first seed on a
-platform. `refactor` vouches for new code. `verdict` and `replicate` say what was found.
+Events: `register` and `amend` state the terms, and `rename` carries them to a new name. `start`
+comes before an attempt's first seed on a platform. `refactor` vouches for new code. `verdict` and
+`replicate` say what was found.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from levergate.registry.journal import Entry
-from levergate.registry.signature import Recipes, Signature
+from levergate.registry.signature import Draw, Recipes, Signature, agree
 from levergate.registry.terms import Terms
 from levergate.sources import digest
 
@@ -28,16 +29,27 @@ class History:
 
     def current(self, *events: str) -> list[Entry]:
         """Those of the present attempt."""
-        attempt = (self.attempt, self.terms.design) if self else None
-        return [it for it in self.all(*events) if (it["attempt"], it["design"]) == attempt]
+        return [entry for entry in self.all(*events) if self.is_current(entry)]
 
-    @property
+    def is_current(self, entry: Entry) -> bool:
+        """Two branches may give one number to different attempts, which `design` tells apart."""
+        return all(entry[name] == self.plan[name] for name in ("attempt", "design"))
+
+    @cached_property
     def plan(self) -> Entry:
-        return self.all("register", "amend")[-1]
+        return max(self.all("register", "amend"), key=lambda it: (it["attempt"], it["time"]))
+
+    @cached_property
+    def terms(self) -> Terms:
+        """With the arms and code as they were last vouched for."""
+        terms = Terms(**self.plan["terms"])
+        for entry in self.current("refactor")[-1:]:
+            terms = replace(terms, code=entry["code"], protocol=entry["protocol"])
+        return terms
 
     @property
-    def terms(self) -> Terms:
-        return Terms(**self.plan["terms"])
+    def file(self) -> str:
+        return str(self.all("register", "amend", "rename")[-1]["file"])
 
     @property
     def attempt(self) -> int:
@@ -54,17 +66,12 @@ class History:
 
     @property
     def signatures(self) -> list[Signature]:
-        """All that the present attempt has been run or vouched for with."""
-        return list(map(signature_of, self.current("start", "refactor")))
+        """All that the present attempt has been run, killed or vouched for with."""
+        entries = self.current("start", "refactor", "verdict")
+        return [signature_of(entry) for entry in entries if "signature" in entry]
 
     def knows(self, recipes: Recipes) -> bool:
         return any(it.recipes == recipes for it in self.signatures)
-
-    @property
-    def code(self) -> dict[str, Any]:
-        """The levers' code as last registered or vouched for."""
-        latest = self.all("register", "amend", "refactor")[-1]
-        return dict(latest["code"] if latest["event"] == "refactor" else latest["terms"]["code"])
 
     @property
     def is_post_hoc(self) -> bool:
@@ -74,16 +81,22 @@ class History:
         )
 
     @property
+    def failed_to_replicate(self) -> bool:
+        return any(it["replicates"] is False for it in self.current("verdict", "replicate"))
+
+    def is_replication(self, platform: dict[str, str], draw: Draw) -> bool:
+        """Whether these are not the first runs of their seeds."""
+        elsewhere = self.start is not None and signature_of(self.start).platform != platform
+        return elsewhere or any(not agree(it["draw"], draw) for it in self.current("verdict")[:1])
+
+    @property
     def tries(self) -> int:
         """The chances that it has had to win, for Holm's correction."""
         starts = self.all("start")
-        fresh = {
-            digest([it["design"], it["first_seed"], it["signature"]])
-            for it in starts
-            if not it["continues"]
-        }
+        fresh = {digest([it["design"], it["first_seed"], it["signature"]]) for it in starts}
         killed = {it["attempt"] for it in self.all("verdict")} - {it["attempt"] for it in starts}
-        return len(fresh) + len(killed)
+        again = sum(it["is_new_try"] for it in self.all("verdict", "replicate"))
+        return len(fresh) + len(killed) + again
 
     def lines(self) -> list[dict[str, Any]]:
         """For the report."""
@@ -104,22 +117,18 @@ def _told(entry: Entry) -> str:
             return f"Registered in {entry['file']}. {entry.get('note', '')}".strip()
         case "amend":
             return f"Amended ({'; '.join(entry['edits'])}): {entry['reason']}"
+        case "rename":
+            return f"Renamed from {entry['formerly'][0]}."
         case "start":
             device = entry["signature"]["platform"].get("device")
-            return _sentences(
-                f"Seeds from {entry['first_seed']} started on {device}.",
-                entry["continues"] and f"It continues {entry['continues'][0]}.",
-                entry["seen"] and f"Its results had been seen already, {entry['seen']}.",
-            )
+            seen = f" Its results had been seen already, {entry['seen']}." * bool(entry["seen"])
+            return f"Seeds from {entry['first_seed']} started on {device}.{seen}"
         case "refactor":
             return "The code changed, and reproduced its pilots exactly."
         case "verdict":
-            return f"{entry['verdict'].upper()} on {entry['seeds']} seeds."
+            again = ", which were trained again and gave other curves" * entry["is_new_try"]
+            return f"{entry['verdict'].upper()} on {entry['seeds']} seeds{again}."
         case _:
-            return (
-                f"Trained again on {entry['platform'].get('device')}: {entry['verdict'].upper()}."
-            )
-
-
-def _sentences(*parts: Iterable[str] | None) -> str:
-    return " ".join(str(part) for part in parts if part)
+            code = ", with changed code" * entry["is_new_try"]
+            device = entry["platform"].get("device")
+            return f"Trained again on {device}{code}: {entry['verdict'].upper()}."

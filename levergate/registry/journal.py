@@ -24,14 +24,15 @@ Key = tuple[str, str]  # an experiment's name and profile
 
 
 class Journal:
-    def __init__(self, path: Path, lock: Path) -> None:
-        self.path, self._lock = path, lock
+    def __init__(self, path: Path, lock: Path, is_draft: bool = False) -> None:
+        """What is added to a draft stays in memory."""
+        self.path, self._lock, self.is_draft = path, lock, is_draft
         self._read: tuple[bytes, dict[Key, list[Entry]]] | None = None
         self._is_held = False
 
     @property
     def chains(self) -> dict[Key, list[Entry]]:
-        """Each experiment's entries, oldest first."""
+        """Each experiment's entries, oldest first, under its latest name."""
         return self._contents()[1]
 
     @contextmanager
@@ -39,7 +40,7 @@ class Journal:
         """Keeps other processes out, and shows what they have added, so as to decide and append."""
         from filelock import FileLock  # slow to import, and needed only to write
 
-        if self._is_held:
+        if self._is_held or self.is_draft:
             yield
             return
         lock = FileLock(self._lock)
@@ -59,7 +60,7 @@ class Journal:
     def append(self, key: Key, event: str, **content: Any) -> None:
         with self.held():
             text, chains = self._contents()
-            chain = chains.get(key, [])
+            chain = chains.get(tuple(content.get("formerly", key)), [])
             continued = {parent for entry in chain for parent in entry["previous"]}
             # Time orders a chain, so a clock that is behind must not put a child first.
             times = [time_of(entry) + timedelta(microseconds=1) for entry in chain[-1:]]
@@ -74,15 +75,19 @@ class Journal:
             }
             line = json.dumps(entry | {"hash": digest(entry)})
             text += b"\n" * (text[-1:] not in (b"", b"\n")) + line.encode() + b"\n"
-            self._merge_by_union()
-            with files.replacing(self.path) as file:
-                file.write(text)
-            self._read = text, chains | {key: [*chain, json.loads(line)]}
+            if not self.is_draft:
+                self._merge_by_union()
+                with files.replacing(self.path) as file:
+                    file.write(text)
+            others = {name: each for name, each in chains.items() if each is not chain}
+            self._read = text, others | {key: [*chain, json.loads(line)]}
 
     def _merge_by_union(self) -> None:
         attributes = self.path.with_name(".gitattributes")
-        if not attributes.exists():
-            files.write_text(attributes, f"{self.path.name} merge=union\n")
+        rules = attributes.read_bytes() if attributes.is_file() else b""
+        if self.path.name.encode() not in rules:
+            with files.replacing(attributes) as file:
+                file.write(f"{self.path.name} merge=union\n".encode() + rules)
 
     def _bytes(self) -> bytes:
         try:
@@ -104,10 +109,7 @@ class Journal:
             if not known.keys() >= set(entry["previous"]):
                 cause = f"line {number}: an earlier entry for {entry['name']} has been removed"
                 raise files.damaged(self.path, cause, _REMEDY)
-        chains: dict[Key, list[Entry]] = {}
-        for entry in sorted(known.values(), key=lambda it: (it["time"], it["hash"])):
-            chains.setdefault((entry["name"], entry["profile"]), []).append(entry)
-        return chains
+        return _by_experiment(sorted(known.values(), key=lambda it: (it["time"], it["hash"])))
 
     def _entry(self, number: int, line: str) -> Entry:
         if line.startswith(_CONFLICT):
@@ -124,6 +126,21 @@ class Journal:
         if found != FORMAT:
             raise files.too_new(self.path, found, FORMAT)
         return entry | {"hash": stated}
+
+
+def _by_experiment(entries: list[Entry]) -> dict[Key, list[Entry]]:
+    """An entry belongs with its parents, so one that another branch made follows a rename."""
+    owners: dict[str, Key] = {}
+    for entry in entries:
+        key = entry["name"], entry["profile"]
+        owners[entry["hash"]] = next((owners.get(it, key) for it in entry["previous"]), key)
+        if entry["event"] == "rename":
+            old = owners[entry["hash"]]
+            owners = {each: key if owner == old else owner for each, owner in owners.items()}
+    chains: dict[Key, list[Entry]] = {}
+    for entry in entries:
+        chains.setdefault(owners[entry["hash"]], []).append(entry)
+    return chains
 
 
 def time_of(entry: Entry) -> datetime:

@@ -5,6 +5,15 @@ from dataclasses import dataclass
 Recipes = dict[str, dict[str, str]]
 """{arm: {task: a digest of the code and settings}}"""
 
+Draw = dict[str, list[str]]
+"""{arm and task: a short digest of each seed's curve}"""
+
+
+def agree(one: Draw, other: Draw) -> bool:
+    """On the seeds that both have."""
+    shared = one.keys() & other.keys()
+    return all(a == b for name in shared for a, b in zip(one[name], other[name], strict=False))
+
 
 @dataclass(frozen=True)
 class Signature:

@@ -22,7 +22,7 @@ if o.fault == "exit":
     sys.exit("out of luck")
 if o.fault == "silent":
     sys.exit()
-random.seed(o.seed)
+random.seed(0 if o.fault == "unseeded" else o.seed)
 last = o.steps - o.every * (o.fault == "short" and o.seed == 3)
 with open(f"{o.out}/eval.csv", "w") as file:
     print("step,reward", file=file)
@@ -64,6 +64,7 @@ def test_a_command_is_registered_cached_stopped_early_and_recorded(campaign, gat
     )
     assert row["final"]["overall"]["difference"] == pytest.approx(50)
     assert row["compute"]["task"]["candidate"]["steps"] == 100
+    assert row["arms"]["baseline"].startswith("Command('{python} -S train.py")
     assert "their FLOPs are unknown" in row["notes"][-1]
     assert len(campaign.runs()) == 12
     assert (campaign.run().ret, campaign.rows()["ours"]) == (0, row)
@@ -110,6 +111,7 @@ def test_each_way_for_a_command_to_go_wrong_has_its_own_error(campaign, gate):
     for name, (flags, _) in cases.items():
         gate(name, flags)
     gate("episodes", "--episodes 8", "--episodes 3", "average_repeats=True")
+    gate("unseeded", "--gain 50", "--fault unseeded")
     gate("ignored", "--task x")
     gate("floored", "--gain 9 --fault nan", options="scores=ScoreRange(0, 200)")
     campaign.gate("absent", baseline=command(), candidate="Command('trian {seed} {out}')", tasks=())
@@ -122,6 +124,7 @@ def test_each_way_for_a_command_to_go_wrong_has_its_own_error(campaign, gate):
     assert "episodes in each evaluation 3 against 8" in rows["episodes"]["reason"]
     assert "trian cannot be run" in rows["absent"]["reason"]
     assert "each command must pass {task} on" in rows["tasks"]["reason"]
+    assert "Does the trainer use {seed}?" in rows["unseeded"]["reason"]
     assert rows["ignored"]["verdict"] == "killed"
     assert rows["floored"]["final"]["tasks"]["task"]["scores"]["candidate"][0] == 0
 
@@ -158,3 +161,18 @@ def test_a_commands_files_are_those_it_names_those_they_import_and_its_sources(c
     }
     with pytest.raises(LevergateError, match=r"sources: src/\*.py matches no file"):
         files_of(words, ["src/*.py"], campaign.root)
+
+
+def test_a_wrapper_script_and_a_src_folder_are_followed(campaign):
+    for name, text in {
+        "scripts/run.sh": 'cd "$(dirname "$0")"\nsh inner.sh "$@" > progress.txt',
+        "scripts/inner.sh": "python ../train.py --config $ROOT/conf/a.yaml",
+        "train.py": "from mine import agent",
+        "src/mine/agent.py": "",
+        "conf/a.yaml": "",
+        "progress.txt": "",
+    }.items():
+        campaign.write(name, text)
+    assert set(files_of(["sh", "scripts/run.sh"], [], campaign.root)) == {
+        *("scripts/run.sh", "scripts/inner.sh", "train.py", "src/mine/agent.py", "conf/a.yaml")
+    }

@@ -48,7 +48,9 @@ def test_a_gate_in_any_form_must_hold_against_it(campaign, monkeypatch):
     plain = "def test_it(final):\n    assert final.overall.low > 0"
     campaign.gate("plain", "Knob(learning=30)", plain)
     campaign.gate("opaque", "Knob(learning=30)", plain.replace("(final)", "(final, tmp_path)"))
-    campaign.run().assert_outcomes(passed=2, failed=2)
+    large = "def test_it(final, tmp_path):\n    assert final.wins(by=0.30)"
+    campaign.gate("margin", "Knob(gain=26, learning=50)", large)
+    campaign.run().assert_outcomes(passed=3, failed=3)
 
 
 def test_an_agent_that_cannot_plan_more_gets_updates_instead(campaign, monkeypatch):

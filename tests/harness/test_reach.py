@@ -18,6 +18,14 @@ USES = {
     "an attribute": "class A:\n def __init__(s, x): s.x = x\na = A({})\ndef test(): return a.x",
     "a static method": "class A:\n @staticmethod\n def by(): return {}\ndef test(): A.by()",
     "a base class": "class A: BY = {}\nclass B(A):\n def test(s): s.BY\ntest = B().test",
+    "a class method": "B = {}\nclass A:\n @classmethod\n def by(c): return B\ndef test(): A.by()",
+    "a cached property": "import functools\nclass A:\n @functools.cached_property\n"
+    " def by(s): return {}\ndef test(): A().by",
+    "a named tuple": "import typing\nclass A(typing.NamedTuple):\n def by(s): return {}\na = A()\n"
+    "def test(): a.by()",
+    "a slot": "class A: __slots__ = ['x']\na = A()\na.x = {}\ndef test(): a.x",
+    "a factory": "import collections\nby = collections.defaultdict(lambda: {})\ndef test(): by[0]",
+    "an attribute set later": "class A: pass\nA.test_margin = {}\ndef test(): A.test_margin",
     "a comprehension": "BY = {}\ndef test(): return [BY for _ in 'ab']",
     "a library's function": "import math\nf = [math.sin, math.cos][{} - 1]\ndef test(): f(1)",
     "a decorator": "import functools\ndef skip(f):\n @functools.wraps(f)\n def g(): return {}\n"

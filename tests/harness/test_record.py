@@ -148,6 +148,9 @@ def test_pilots_clear_a_records_stale_flag_only_after_a_true_refactor(campaign):
     row = campaign.rows()["one"]
     assert (row["attempt"], row["stale"], row["recorded"]) == (2, False, True)
     assert len(list((campaign.root / EVIDENCE / "one").rglob("record.json"))) == 2
+    shutil.rmtree(campaign.root / EVIDENCE / "one" / "attempt-2")
+    trained = campaign.runs()
+    assert (campaign.run().ret, campaign.runs()) == (0, trained)
 
 
 def test_amended_assertions_are_judged_post_hoc_on_the_recorded_evidence(campaign):
@@ -170,3 +173,14 @@ def test_a_lever_that_was_recorded_as_killed_comes_back_as_a_second_attempt(camp
     campaign.run("--gate-amend=it was never switched on")
     row = campaign.rows()["dead"]
     assert (row["verdict"], row["attempt"], row["tries"]) == ("win", 2, 2)
+
+
+def test_a_recorded_kill_can_be_tried_again_once_the_agent_is_mended(campaign):
+    campaign.gate("dead", "Knob(gain=50, live=False)")
+    campaign.run("--gate-record")
+    campaign.edit("toy.py", "if it.live and setting", "if setting")
+    result = campaign.run("--gate-rerun")
+    result.stdout.fnmatch_lines(["*test_lever_is_live was failed, and is passed*", "Still stale*"])
+    assert campaign.seeds_spent() == []
+    assert campaign.run("--gate-rerun", "--gate-amend=the agent ignored it").ret == 0
+    assert campaign.rows()["dead"]["attempt"] == 2

@@ -55,7 +55,9 @@ def test_adding_seeds_after_a_look_is_a_counted_attempt_on_fresh_ones(campaign):
     assert campaign.verdicts() == {"close": "inconclusive"}
     campaign.edit("gates/test_close.py", "seeds=5", "seeds=8")
     campaign.run().stdout.fnmatch_lines([EDITED.format("seeds was [[]5[]], and is [[]8[]]")])
-    assert seeds(campaign) == list(range(5))
+    plan = ["close (laptop): attempt 2, once it is amended", "*8 seeds from seed 1000"]
+    campaign.run("--gate-plan").stdout.fnmatch_lines(plan)
+    assert (seeds(campaign), len(events(campaign))) == (list(range(5)), 3)
     result = campaign.run("--gate-amend=nearly significant")
     assert seeds(campaign) == [*range(5), *range(1000, 1008)]
     row = campaign.rows()["close"]
@@ -101,15 +103,17 @@ def test_a_changed_constant_helper_fixture_or_parameter_is_a_changed_plan(campai
     assert campaign.verdicts() == dict.fromkeys(uses, "error") | {"unused": "win"}
 
 
-def test_renaming_a_gate_file_keeps_its_attempt_and_hides_no_edit(campaign):
+def test_renaming_a_gate_file_keeps_its_attempts_and_record_and_hides_no_edit(campaign):
     campaign.gate("small", "Knob(gain=7)", seeds=4)
     campaign.run()
     campaign.edit("gates/test_small.py", "seeds=4", "seeds=5")
-    campaign.run("--gate-amend=more seeds")
+    campaign.run("--gate-amend=more seeds", "--gate-record")
     spent = campaign.seeds_spent()
+    shutil.rmtree(campaign.root / ".levergate")
     (campaign.root / "gates/test_small.py").rename(campaign.root / "gates/test_moved.py")
-    campaign.run()
+    assert campaign.run().ret == 0
     row = campaign.rows()["moved"]
+    assert (row["attempt"], row["amendments"], row["recorded"]) == (2, ["more seeds"], True)
     assert (row["post_hoc"], row["tries"], campaign.seeds_spent()) == (False, 2, spent)
 
     (campaign.root / "gates/test_moved.py").unlink()
@@ -129,14 +133,27 @@ def test_sharing_a_baseline_or_a_session_makes_nothing_post_hoc(campaign):
     assert not any(row["post_hoc"] for row in campaign.rows().values())
 
 
-@pytest.mark.parametrize("trick", ["control", "registry"])
-def test_results_seen_outside_the_registry_are_post_hoc(campaign, trick):
-    campaign.gate("good", control=trick == "control")
+def test_a_control_shows_other_seeds_and_a_deleted_registry_leaves_a_result_post_hoc(campaign):
+    campaign.gate("good", control=True)
     campaign.run()
-    shutil.rmtree(campaign.root / "reports")
+    assert min(seeds(campaign)) >= 3_000_000
     campaign.gate("good")
     campaign.run()
+    assert not campaign.rows()["good"]["post_hoc"]
+    shutil.rmtree(campaign.root / "reports")
+    campaign.run()
     assert campaign.rows()["good"]["post_hoc"]
+
+
+def test_training_the_same_seeds_to_other_curves_is_another_try(campaign, monkeypatch):
+    campaign.gate("lucky", "Knob(gain=1, learning=5)")
+    campaign.run("-k", "peak")
+    shutil.rmtree(campaign.root / ".levergate")
+    monkeypatch.setenv("TOY_PER_FLOP", "10")  # as a device that does not repeat itself might
+    campaign.run()
+    row = campaign.rows()["lucky"]
+    assert (row["verdict"], row["tries"]) == ("win", 2)
+    assert row["replication"] and row["not_replicated"]
 
 
 def test_a_refactor_keeps_its_evidence_and_a_change_of_behaviour_does_not(campaign):
@@ -145,6 +162,8 @@ def test_a_refactor_keeps_its_evidence_and_a_change_of_behaviour_does_not(campai
     campaign.run()
     campaign.lever("one", extra="LATER = 1")
     campaign.edit("toy.py", "level = 100", "level = 50 + 50")
+    campaign.edit("toy.py", "    live: bool", "    unused: int = 0\n    live: bool")
+    assert campaign.run("--gate-register", "--gate-amend=tidied").ret == 1
     assert campaign.run().ret == 0
     assert (events(campaign)[-1], len(campaign.seeds_spent())) == ("refactor", 10)
     campaign.edit("toy.py", "50 + 50", "50 + 51")
@@ -162,24 +181,47 @@ def test_the_same_plan_on_another_device_is_a_counted_replication(campaign, monk
     assert (campaign.rows()["good"]["tries"], seeds(campaign)) == (2, [0, 1, 2, 3, 4])
 
 
-def test_branches_that_each_registered_levers_merge_in_git(campaign):
-    def git(*words):
+@pytest.fixture
+def git(campaign):
+    def call(*words):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
         subprocess.run(["git", *identity, *words], cwd=campaign.root, check=True)
 
-    def commit():
-        git("add", "--force", "gates", *campaign.root.glob("reports/[.r]*"))
-        git("commit", "-qm", "work")
+    campaign.write(".gitignore", ".levergate\nruns.txt\nledger.json\nindex.html\nstd*\nrunpytest*")
+    call("init", "-q", "-b", "trunk")
+    return call
 
-    git("init", "-q", "-b", "trunk")
+
+def commit(git):
+    git("add", ".")
+    git("commit", "-qm", "work")
+
+
+def test_a_merge_never_judges_one_branchs_plan_on_the_others_evidence(campaign, git):
+    campaign.gate("idea", "Knob(gain=1)")
+    campaign.run()
+    commit(git)
+    for branch, gain in {"left": 50, "right": 2}.items():
+        git("checkout", "-qb", branch, "trunk")
+        campaign.gate("idea", f"Knob(gain={gain})")
+        campaign.run("--gate-amend=another gain", *["--gate-record"] * (branch == "left"))
+        commit(git)
+    git("merge", "-q", "--no-edit", "-Xours", "left")
+    campaign.run("--gate-record")
+    row = campaign.rows()["idea"]
+    assert (row["verdict"], row["tries"], row["recorded"]) == ("null", 3, True)
+    assert len(list(campaign.root.glob("reports/evidence/**/record.json"))) == 2
+
+
+def test_branches_that_each_registered_levers_merge_in_git(campaign, git):
     campaign.gate("both")
-    commit()
+    commit(git)
     for gain, branch in enumerate(("left", "right"), start=60):
         git("checkout", "-qb", branch, "trunk")
         shutil.rmtree(campaign.root / ".levergate", ignore_errors=True)
         campaign.gate(branch, f"Knob(gain={gain})")
         campaign.run()
-        commit()
+        commit(git)
     git("merge", "-q", "--no-edit", "left")
     assert campaign.run().ret == 0
     assert {(it["tries"], it["post_hoc"]) for it in campaign.rows().values()} == {(3, False)}
