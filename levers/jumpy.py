@@ -9,14 +9,13 @@ and the planner scores N jumps by Σ_i γ^(ik)·R_k + γ^(Nk)·V(z_N).
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 
 from worldmodels import Lever, Model, Own, Planner, Rollout, Trained, diagnostic
 from worldmodels.model import apply
-from worldmodels.planner import mppi
+from worldmodels.planner import imagine, mppi
 
 
 @dataclass(frozen=True)
@@ -64,19 +63,12 @@ class Jumpy(Lever):
     def score(
         self, model: Model, latent: jax.Array, actions: jax.Array, key: jax.Array
     ) -> jax.Array:
-        def advance(carry: Any, actions: jax.Array) -> tuple[Any, None]:
-            latent, total, weight = carry
-            total += weight * model.decode(self.reward_logits(model, latent, actions))
-            latent = self.jump(model, latent, actions)
-            return (
-                latent,
-                total,
-                weight * model.config.discount**self.k * model.goes_on(latent),
-            ), None
+        def move(latent: jax.Array, actions: jax.Array) -> tuple[jax.Array, jax.Array]:
+            reward = model.decode(self.reward_logits(model, latent, actions))
+            return reward, self.jump(model, latent, actions)
 
-        start = (latent, jnp.zeros(len(latent)), jnp.ones(len(latent)))
         by_jump = actions.reshape(self.jumps, self.k, *actions.shape[1:])
-        (latent, total, weight), _ = jax.lax.scan(advance, start, by_jump)
+        latent, total, weight = imagine(model, move, model.config.discount**self.k, latent, by_jump)
         return jnp.asarray(total + weight * model.value(latent))
 
     def planner(self, model: Model, inner: Planner) -> Planner:

@@ -52,8 +52,11 @@ def keep_compiled_programs() -> None:
 @cache
 def compiled(function: Callable[..., Any], optimisation: int | None, **options: Any) -> Any:
     """`jax.jit`, at one of LLVM's optimisation levels when on a CPU. None is XLA's default."""
-    compiler: dict[str, Any] = {}
-    if optimisation is not None and jax.default_backend() == "cpu":
+    if jax.default_backend() != "cpu":
+        return jax.jit(function, **options)
+    # That pass splits each small sum into two kernels.
+    compiler: dict[str, Any] = {"xla_disable_hlo_passes": "tree_reduction_rewriter"}
+    if optimisation is not None:
         compiler["xla_backend_optimization_level"] = optimisation
         if optimisation == 0 and jax.__version_info__ < (0, 11):  # later ones lack the option
             compiler["xla_cpu_use_fusion_emitters"] = False

@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -31,9 +30,7 @@ def play(
         before, memory = carry
         action, memory = planner.act(model.encode(before.observation), memory, key, False)
         after = environment.step(before, action)
-        terminated = after.terminated.astype(jnp.float32)
-        step = Steps(before.observation, action, after.reward, terminated, after.observation)
-        return (after, memory), Episodes(step, ~before.terminated)
+        return (after, memory), Episodes(before.leading_to(action, after), ~before.terminated)
 
     def episode(key: Array) -> Episodes:
         keys = jax.random.split(key, 1 + environment.episode_decisions)

@@ -119,8 +119,7 @@ def _collect(environment: Environment, state: Training, is_random: Array) -> Tra
         lambda: planner_of(model).act(latent, state.memory, key, True),
     )
     after = environment.step(before, action)
-    terminated = after.terminated.astype(jnp.float32)
-    step = Steps(before.observation, action, after.reward, terminated, after.observation)
+    step = before.leading_to(action, after)
     state, reward = show_levers(state, model, step, steps + environment.action_repeat)
     stored = replay.add(state.replay, step._replace(reward=reward), state.age + 1)
     return state._replace(replay=stored, outcome=after, memory=memory, age=state.age + 1)

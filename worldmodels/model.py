@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 
 import flax.linen as nn
@@ -12,6 +13,7 @@ from jax import Array
 
 from worldmodels import hooks, twohot
 from worldmodels.config import Config
+from worldmodels.layers import Inputs
 from worldmodels.lever import Lever, Own
 from worldmodels.networks import Head, LatentNetwork, Trunk
 
@@ -44,10 +46,10 @@ class Model:
         return apply(self._encoder(), self.params["encoder"], observation)
 
     def next(self, latent: Array, action: Array) -> Array:
-        return apply(self.dynamics_network(), self.params["dynamics"], join(latent, action))
+        return apply(self.dynamics_network(), self.params["dynamics"], (latent, action))
 
     def reward_logits(self, latent: Array, action: Array) -> Array:
-        return apply(self.reward_network(), self.params["reward"], join(latent, action))
+        return apply(self.reward_network(), self.params["reward"], (latent, action))
 
     def reward(self, latent: Array, action: Array) -> Array:
         return self.decode(self.reward_logits(latent, action))
@@ -62,11 +64,12 @@ class Model:
 
     def q_logits(self, latent: Array, action: Array, dropout_key: Array | None = None) -> Array:
         """[head, ..., bins]"""
-        network, inputs = self._q_network(), join(latent, action)
         heads = len(jax.tree.leaves(self.params["q"])[0])
         dropout = dropout_key is not None and self.config.q_dropout > 0
         keys = jax.random.split(dropout_key, heads) if dropout else None  # type: ignore[arg-type]
-        return jax.vmap(lambda head, key: apply(network, head, inputs, key))(self.params["q"], keys)
+        # A copy for each head costs less than transposing one product that serves them all.
+        inputs = tuple(jnp.broadcast_to(it, (heads, *it.shape)) for it in (latent, action))
+        return jax.vmap(partial(apply, self._q_network()))(self.params["q"], inputs, keys)
 
     def q(self, latent: Array, action: Array, dropout_key: Array | None = None) -> Array:
         """[head, ...]"""
@@ -195,8 +198,15 @@ class Model:
         return Head(Trunk((self.config.width,) * 2, dropout), size, starts_at_zero)
 
 
-def apply(network: nn.Module, params: Any, inputs: Array, *arguments: Any) -> Array:
+def apply(network: nn.Module, params: Any, inputs: Inputs, *arguments: Any) -> Array:
     """`network.apply`, with the batch axes merged into one, which XLA multiplies faster."""
-    output: Any = network.apply(params, inputs.reshape(-1, inputs.shape[-1]), *arguments)
-    merged: Array = output.reshape(*inputs.shape[:-1], output.shape[-1])
+    batch = jnp.broadcast_shapes(*(part.shape[:-1] for part in jax.tree.leaves(inputs)))
+
+    def rows(part: Array) -> Array:
+        size = part.shape[-1]
+        whole = part if part.size == size else jnp.broadcast_to(part, (*batch, size))
+        return whole.reshape(-1, size)
+
+    output: Any = network.apply(params, jax.tree.map(rows, inputs), *arguments)
+    merged: Array = output.reshape(*batch, output.shape[-1])
     return merged

@@ -1,26 +1,14 @@
-"""TD-MPC2's layers, as Flax modules."""
+"""TD-MPC2's networks, as Flax modules."""
 
 import flax.linen as nn
 import jax
-import jax.numpy as jnp
 
-_NORMAL = nn.initializers.normal(0.02)
-
-
-def mish(x: jax.Array) -> jax.Array:
-    """x·tanh(softplus(x)) with one exponential. Past 20 the ratio is 1 in float32."""
-    e = jnp.exp(jnp.minimum(x, 20.0))
-    n = e * (e + 2)
-    return x * n / (n + 2)
+from worldmodels.layers import NORMAL, Dense, Inputs, LayerNorm, fence, joined, mish
 
 
 def simnorm(x: jax.Array, group: int) -> jax.Array:
     """A softmax over each group of entries."""
-    return jax.nn.softmax(x.reshape(*x.shape[:-1], -1, group)).reshape(x.shape)
-
-
-def _layer_norm(x: jax.Array) -> jax.Array:
-    return jnp.asarray(nn.LayerNorm(epsilon=1e-5)(x))
+    return fence(jax.nn.softmax(fence(x).reshape(*x.shape[:-1], -1, group)).reshape(x.shape))
 
 
 class Trunk(nn.Module):
@@ -30,13 +18,13 @@ class Trunk(nn.Module):
     dropout: float = 0.0
 
     @nn.compact
-    def __call__(self, x: jax.Array, dropout_key: jax.Array | None = None) -> jax.Array:
+    def __call__(self, x: Inputs, dropout_key: jax.Array | None = None) -> jax.Array:
         for layer, width in enumerate(self.widths):
-            x = nn.Dense(width, kernel_init=_NORMAL)(x)
+            linear = Dense(width)(x)
             if layer == 0 and dropout_key is not None:
-                x = nn.Dropout(self.dropout, deterministic=False)(x, rng=dropout_key)
-            x = mish(_layer_norm(x))
-        return x
+                linear = nn.Dropout(self.dropout, deterministic=False)(linear, rng=dropout_key)
+            x = mish(LayerNorm()(linear))
+        return joined(x)
 
 
 class LatentNetwork(nn.Module):
@@ -47,9 +35,10 @@ class LatentNetwork(nn.Module):
     group: int
 
     @nn.compact
-    def __call__(self, x: jax.Array) -> jax.Array:
-        x = nn.Dense(self.size, kernel_init=_NORMAL)(self.trunk(x))
-        return simnorm(_layer_norm(x), self.group)
+    def __call__(self, x: Inputs) -> jax.Array:
+        # A lever's trunk is given one array.
+        hidden = self.trunk(x if type(self.trunk) is Trunk else joined(x))
+        return simnorm(LayerNorm()(Dense(self.size)(hidden)), self.group)
 
 
 class Head(nn.Module):
@@ -60,6 +49,6 @@ class Head(nn.Module):
     starts_at_zero: bool = False
 
     @nn.compact
-    def __call__(self, x: jax.Array, dropout_key: jax.Array | None = None) -> jax.Array:
-        kernel_init = nn.initializers.zeros if self.starts_at_zero else _NORMAL
-        return nn.Dense(self.size, kernel_init=kernel_init)(self.trunk(x, dropout_key))
+    def __call__(self, x: Inputs, dropout_key: jax.Array | None = None) -> jax.Array:
+        kernel_init = nn.initializers.zeros if self.starts_at_zero else NORMAL
+        return fence(Dense(self.size, kernel_init)(self.trunk(x, dropout_key)))

@@ -9,25 +9,44 @@ import jax.numpy as jnp
 from jax import Array
 
 from worldmodels import hooks
+from worldmodels.layers import WIDE
 from worldmodels.lever import Lever, Planner
 from worldmodels.model import Model
 
 Score = Callable[[Array, Array, Array], Array]
 """(latents [candidate, latent], actions [horizon, candidate, action], key) -> [candidate]"""
 
+Move = Callable[[Array, Array], tuple[Array, Array]]
+"""(latents, actions) -> (the reward on the way, the latents reached)"""
+
+
+def imagine(
+    model: Model, move: Move, discount: Array | float, latent: Array, actions: Array
+) -> tuple[Array, Array, Array]:
+    """Make a move for each of `actions` [move, ..., candidate, action].
+
+    Gives each candidate's last latent, its discounted rewards, and the weight of what follows.
+    """
+
+    def advance(carry: tuple[Array, Array, Array], action: Array) -> tuple[Any, None]:
+        latent, total, weight = carry
+        reward, latent = move(latent, action)
+        return (latent, total + weight * reward, weight * discount * model.goes_on(latent)), None
+
+    candidates = actions.shape[-2]
+    carry = (latent, jnp.zeros(candidates), jnp.ones(candidates))
+    if len(latent) < candidates:  # one latent for all, which the first move tells apart
+        carry, actions = advance(carry, actions[0])[0], actions[1:]
+    return jax.lax.scan(advance, carry, actions)[0]
+
 
 def estimate_return(model: Model, latent: Array, actions: Array, key: Array) -> Array:
     """The discounted rewards along each candidate, plus the value where it ends."""
 
-    def advance(carry: tuple[Array, Array, Array], action: Array) -> tuple[Any, None]:
-        latent, total, weight = carry
-        total += weight * model.reward(latent, action)
-        latent = model.next(latent, action)
-        weight *= model.config.discount * model.goes_on(latent)
-        return (latent, total, weight), None
+    def move(latent: Array, action: Array) -> tuple[Array, Array]:
+        return model.reward(latent, action), model.next(latent, action)
 
-    start = (latent, jnp.zeros(len(latent)), jnp.ones(len(latent)))
-    (latent, total, weight), _ = jax.lax.scan(advance, start, actions)
+    latent, total, weight = imagine(model, move, model.config.discount, latent, actions)
     policy_key, heads_key = jax.random.split(key)
     action, _ = model.sample_policy(latent, policy_key)
     return total + weight * model.two_heads(heads_key).q(latent, action).mean(axis=0)
@@ -99,14 +118,15 @@ def random_planner(model: Model) -> Planner:
 @singledispatch
 def own_planner(model: Model) -> Planner:
     """TD-MPC2's, unless another is registered for this class of model."""
-    horizon = model.config.horizon
-    return mppi(
-        model,
-        lambda *candidates: estimate_return(model, *candidates),
-        horizon,
-        model.config.policy_rollouts,
-        name=f"MPPI, horizon {horizon}",
-    )
+    config = model.config
+    # All candidates start from one latent, which the plain networks can multiply just once.
+    shared = type(model) is Model and config.latent_size >= WIDE
+
+    def score(latents: Array, actions: Array, key: Array) -> Array:
+        return estimate_return(model, latents[:1] if shared else latents, actions, key)
+
+    name = f"MPPI, horizon {config.horizon}"
+    return mppi(model, score, config.horizon, config.policy_rollouts, name)
 
 
 def planner_of(model: Model) -> Planner:

@@ -22,10 +22,12 @@ def encode(x: jax.Array, bins: int, limit: float) -> jax.Array:
 def decode(logits: jax.Array, limit: float) -> jax.Array:
     """[..., bins] to [...]."""
     centres = jnp.linspace(-limit, limit, logits.shape[-1])
-    return symexp(jnp.sum(jax.nn.softmax(logits) * centres, axis=-1))
+    weights = jnp.exp(logits - jax.lax.stop_gradient(logits.max(axis=-1, keepdims=True)))
+    return symexp(jnp.sum(weights * centres, axis=-1) / weights.sum(axis=-1))
 
 
 def cross_entropy(logits: jax.Array, target: jax.Array, limit: float) -> jax.Array:
     """[..., bins] and [...] to [...]."""
     mass = encode(target, logits.shape[-1], limit)
-    return -jnp.sum(mass * jax.nn.log_softmax(logits), axis=-1)
+    logits -= jax.lax.stop_gradient(logits.max(axis=-1, keepdims=True))
+    return jnp.log(jnp.exp(logits).sum(axis=-1)) - jnp.sum(mass * logits, axis=-1)

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -41,6 +42,37 @@ def test_a_decision_moves_the_cart_as_two_steps_of_mujoco_itself_do(cartpole):
     mujoco.mj_step(model, data, nstep=2)
     np.testing.assert_allclose(after.observation[-2:], data.qvel, rtol=1e-3)
     assert not after.terminated
+
+
+class Relay:
+    """What it shows at a step was in `far` three steps before. Nothing reads `log`."""
+
+    action_size = 1
+
+    class State(NamedTuple):
+        obs: jax.Array
+        reward: jax.Array
+        done: jax.Array
+        near: jax.Array
+        middle: jax.Array
+        far: jax.Array
+        log: jax.Array
+
+    def reset(self, key):
+        return self.State(jnp.zeros(1), 0.0, 0.0, 1.0, 2.0, 3.0, 4.0)
+
+    def step(self, it, action):
+        return self.State(it.near[None], 0.0, 0.0, it.middle, it.far, action[0], it.log + it.far)
+
+
+def test_a_state_keeps_what_only_a_much_later_step_reads_and_drops_what_none_does():
+    relay = environment.Environment(Relay(), 1, 10, terminates=False)
+    outcome, shown = relay.reset(jax.random.PRNGKey(0)), []
+    for _ in range(4):
+        outcome = relay.step(outcome, jnp.array([7.0]))
+        shown += outcome.observation.tolist()
+    assert shown == [1, 2, 3, 7]
+    assert outcome.physics.log is None
 
 
 def test_physics_never_multiplies_at_reduced_precision(cartpole):

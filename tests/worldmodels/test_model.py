@@ -9,21 +9,12 @@ from scipy import special, stats
 from worldmodels import Config, Model
 from worldmodels.config import discount_for
 from worldmodels.model import Spaces
-from worldmodels.networks import mish
 from worldmodels.profiles import DEBUG
 
 
 @pytest.fixture(scope="module")
 def model():
     return Model(replace(DEBUG.config, q_heads=5), (), Spaces(3, 2)).initialised(jax.random.key(0))
-
-
-def test_mish_and_its_slope_match_the_definition():
-    x = np.array([-100.0, -5, -0.3, 0, 0.3, 5, 30, 100])
-    gate = np.tanh(np.logaddexp(0, x))
-    np.testing.assert_allclose(mish(jnp.array(x)), x * gate, rtol=1e-5, atol=1e-7)
-    slope = gate + x * (1 - gate**2) * special.expit(x)
-    np.testing.assert_allclose(jax.vmap(jax.grad(mish))(jnp.array(x)), slope, atol=1e-4)
 
 
 def test_the_encoder_is_linear_layernorm_mish_then_linear_layernorm_simnorm(model):

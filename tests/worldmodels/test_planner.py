@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from worldmodels import Model
+from worldmodels.devices import compiled
+from worldmodels.layers import WIDE
 from worldmodels.model import Spaces
 from worldmodels.planner import estimate_return, fit_elites, mppi
 from worldmodels.profiles import DEBUG
@@ -31,6 +33,20 @@ def test_a_candidate_scores_its_discounted_rewards_and_value_until_it_terminates
     )
     scores = estimate_return(model, jnp.zeros((2, 16)), jnp.zeros((3, 2, 1)), KEY)
     np.testing.assert_allclose(scores, np.dot(weights, [math.expm1(0.4), math.expm1(2)]), rtol=1e-5)
+
+
+def test_one_latent_for_all_candidates_scores_as_a_copy_for_each_does():
+    outline = Model(replace(CONFIG, latent_size=WIDE), (), Spaces(3, 2, terminates=True))
+    draw = np.random.default_rng(0).normal
+    model = jax.eval_shape(outline.initialised, KEY)
+    model = replace(outline, params=jax.tree.map(lambda it: draw(0, 0.5, it.shape), model.params))
+    latent, actions = draw(size=(1, WIDE)), draw(size=(3, 6, 2))
+    shared, copied = (
+        compiled(estimate_return, 0)(model, it, actions, KEY)
+        for it in (latent, latent.repeat(6, 0))
+    )
+    assert len(set(shared.tolist())) == 6
+    np.testing.assert_allclose(shared, copied, rtol=1e-3)
 
 
 def test_elites_are_weighted_by_their_exponentiated_score():
