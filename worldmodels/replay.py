@@ -50,10 +50,12 @@ def add(replay: Replay, step: Steps, age: Array) -> Replay:
     count = replay.added + 1
 
     def extend(starts: Starts, length: int) -> Starts:
-        overwritten = starts.numbers[starts.oldest % capacity] < count - capacity
-        oldest = starts.oldest + (overwritten & (starts.oldest < starts.added))
         # The slot past the end is free, so writing it is harmless when the window is not whole.
+        # Writing comes before reading, or XLA would copy the ring at every decision.
         numbers = starts.numbers.at[starts.added % capacity].set(count - length)
+        held = starts.added - starts.oldest
+        overwritten = (held == capacity) | (numbers[starts.oldest % capacity] < count - capacity)
+        oldest = starts.oldest + (overwritten & (held > 0))
         return Starts(numbers, oldest, starts.added + (age >= length))
 
     slot = replay.added % capacity
