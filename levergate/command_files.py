@@ -14,7 +14,7 @@ from levergate.errors import LevergateError
 from levergate.sources import canonical, digest, imports_of, is_installed
 from levergate.store import FOLDER
 
-_SHELL_WORD = re.compile(r"[\w./+-]+")
+_SHELL_WORD = re.compile(r"\$\w+|([\w./+-]+)")  # a variable gives an empty one
 _SOURCES = {".py", ".sh", ".bash", ".yaml", ".yml", ".toml", ".json", ".gin", ".cfg", ".ini"}
 
 

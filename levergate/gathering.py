@@ -51,8 +51,9 @@ class Gathering:
 
     def gather_pilots(self) -> None:
         plan, tested = self._plan, self._plan.tested
-        runs = self._pilots = self.finish(self.runs.pilots())
+        runs = self.finish(self.runs.pilots())
         self._note_budgets(runs)
+        self._pilots = runs
         (other,) = set(ARMS) - {tested.arm}
         pairs = [
             pair

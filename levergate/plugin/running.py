@@ -43,15 +43,15 @@ class Running:
             if trial.error:
                 raise LevergateError(trial.error)
             if check.kind == "mechanism":
-                _queue(self._selection.selected if is_first else [], Trial.queue_pilots)
+                _queue(self._selection.selected if is_first else [], lambda it: it.queue_pilots())
                 trial.gather_pilots()
             else:
                 if not self._are_seeds_queued:
                     self._are_seeds_queued = True
                     ready = [it for it in self._selection.gated if not _blocker(it)]
                     # All lock before any starts, so that none has seen the runs it shares.
-                    _queue(ready, Trial.lock)
-                    _queue(ready, Trial.queue_seeds)
+                    _queue(ready, lambda it: it.lock())
+                    _queue(ready, lambda it: it.queue_seeds())
                 trial.gather_seeds()
         except LevergateError as error:
             trial.error = str(error)
