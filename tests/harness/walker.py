@@ -33,6 +33,9 @@ class Walker(Toy):
     def platform():
         return replace(Toy.platform(), batches=bool(os.environ.get("TOY_BATCHES")))
 
+    def estimate(self, setting, platform):
+        return None  # so that each seed gets a Slurm job of its own
+
     def run(self, setting, seeds, progress):
         for done, seed in enumerate(seeds):
             checkpoint = seed.folder / "walk.json"
