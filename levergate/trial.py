@@ -70,10 +70,14 @@ class Trial:
             check_margin(self.declaration.margin)
             return make_plan(self.declaration, campaign.profile, campaign.sources, campaign.root)
 
+    @property
+    def locks(self) -> bool:
+        return not (self.has_logs or self.declaration.control or self.profile == "debug")
+
     @cached_property
     def standing(self) -> Standing | None:
         """Held to the registry, or amended. None for what never locks."""
-        if self.has_logs or self.declaration.control or self.profile == "debug":
+        if not self.locks:
             return None
         return Standing.of(
             self.campaign, self.name, self.place, self.plan, self.checks, self.docstring

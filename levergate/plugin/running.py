@@ -44,11 +44,14 @@ class Running:
                 raise LevergateError(trial.error)
             if check.kind == "mechanism":
                 _queue(self._selection.selected if is_first else [], lambda it: it.queue_pilots())
+                # What never locks need not wait for the others, so spare workers can start on it.
+                free = [it for it in self._ready() if it.experiment and not it.locks]
+                _queue(free, lambda it: it.queue_seeds())
                 trial.gather_pilots()
             else:
                 if not self._are_seeds_queued:
                     self._are_seeds_queued = True
-                    ready = [it for it in self._selection.gated if not _blocker(it)]
+                    ready = self._ready()
                     # All lock before any starts, so that none has seen the runs it shares.
                     _queue(ready, lambda it: it.lock())
                     _queue(ready, lambda it: it.queue_seeds())
@@ -56,6 +59,9 @@ class Running:
         except LevergateError as error:
             trial.error = str(error)
             raise
+
+    def _ready(self) -> list[Trial]:
+        return [trial for trial in self._selection.gated if not _blocker(trial)]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Generator[None]:
