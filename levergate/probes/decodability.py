@@ -1,5 +1,6 @@
 """C1: is the value a linear function of the latent, on episodes that the decoder never saw?"""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from levergate.probes.dimensions import dimensions
 from levergate.probes.episodes import Episodes
 from levergate.probes.results import Decodability, Scores
 from levergate.probes.returns import Target, at_every_state
+from levergate.probes.ridge import FOLDS, Decoder
 from levergate.probes.scoring import Decoding, decode, score_of
 from levergate.probes.thresholds import Thresholds
 
@@ -16,6 +18,7 @@ _LONG_EPISODE = 500
 _SHORT_EPISODES_NEEDED = 32
 _STATES_PER_DIMENSION = 4
 _DOMINANT = 0.85
+_PLANTED = 8
 
 
 def decodability(
@@ -61,7 +64,8 @@ def _judged(
     found = f"Held-out R² for the value is {value.score.r2:.4f}"
     if value.score.r2 >= thresholds.r2:
         return True, f"{found}, which reaches {thresholds.r2:g}."
-    if value.fit.in_sample_r2 >= thresholds.r2 and (remedy := _more_data(episodes)):
+    remedy = _more_data(episodes) if value.fit.in_sample_r2 >= thresholds.r2 else None
+    if remedy and not _far_from_linear(value, episodes, thresholds):
         return None, f"{found}, but the decoder fits in sample and may only lack data: {remedy}."
     for name, array in (("value", episodes.value[:, None]), ("latent", episodes.latent)):
         if (share := _largest_share(array, episodes)) > _DOMINANT:
@@ -88,6 +92,33 @@ def _more_data(episodes: Episodes) -> str | None:
     if states < _STATES_PER_DIMENSION * width:
         return f"collect {_STATES_PER_DIMENSION * width:,} states for {width:,} dimensions"
     return None
+
+
+def _far_from_linear(value: Decoding, episodes: Episodes, thresholds: Thresholds) -> bool:
+    """Whether the value scores under half of what barely linear ones do on these very states.
+
+    Smooth latents fit anything in sample, so that alone does not show a lack of data.
+    """
+    states, width = episodes.latent.shape
+    if states * (FOLDS - 1) <= width * FOLDS:
+        return False  # the training states do not determine even an exactly linear value
+    return all(
+        max(value.score.high, 0) < r2 / 2 for r2 in _planted_scores(value, episodes, thresholds.r2)
+    )
+
+
+def _planted_scores(value: Decoding, episodes: Episodes, r2: float) -> Iterator[float]:
+    """Held-out R² for random linear values, each with as much noise as `r2` allows."""
+    latent, rng = episodes.latent, np.random.default_rng(0)
+    spread = latent.max(axis=0).astype(float) - latent.min(axis=0)
+    for shift in np.cumsum(episodes.length)[:_PLANTED]:
+        weights = rng.standard_normal(len(spread)) / np.where(spread > 0, spread, np.inf)
+        linear = Decoder(weights, 0.0)(latent, value.target.rows)
+        # The value of other episodes is noise that is as smooth as the value.
+        noise = np.roll(value.target.values, shift)
+        planted = r2**0.5 * linear / linear.std() + (1 - r2) ** 0.5 * noise / noise.std()
+        found = decode(latent, at_every_state(planted), episodes)
+        yield 0.0 if found is None else found.score.r2
 
 
 def _flags(result: Decodability, thresholds: Thresholds) -> tuple[str, ...]:

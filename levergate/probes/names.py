@@ -29,6 +29,8 @@ def canonical(name: str) -> str | None:
 
 def misspelling_of(name: str) -> str | None:
     prefix, rest = _parts(name)
+    if rest.startswith("next"):
+        return None  # as in `next_observation`, which is another array and no slip
     close = get_close_matches(rest, _SPELLINGS, n=1, cutoff=0.82)
     return prefix + _SPELLINGS[close[0]] if close else None
 

@@ -38,7 +38,9 @@ class Fit:
 
 def fit(features: Numbers, target: Target, episode: Indices) -> Fit:
     """`episode` labels every row of `features`, and must hold `FOLDS` episodes or more."""
-    fold = episode[target.rows] % FOLDS
+    # Each round starts a fold later, or episodes that cycle through four conditions would put each
+    # condition in one fold, and no decoder would have seen what it is scored on.
+    fold = (episode + episode // FOLDS)[target.rows] % FOLDS
     centre = np.append(features.mean(axis=0, dtype=float), target.values.mean())
     moments = np.array([_moments(features, target, fold == k, centre) for k in range(FOLDS)])
     # Equal variances keep the result independent of each feature's units.

@@ -135,3 +135,11 @@ def test_a_gap_that_passes_lies_right_of_the_pass_mark(result):
         float(path_of(figure, each)[1:].split()[0]) for each in ("guide", "line candidate")
     )
     assert gap > mark
+
+
+def test_next_observations_are_no_misspelling(tmp_path, capsys):
+    rollouts = linear(4, 10, 2)
+    arrays = {name: getattr(rollouts, name) for name in ("latent", "value", "reward")}
+    np.savez(tmp_path / "rollouts.npz", **arrays, next_observations=rollouts.latent)
+    assert main(["probe", str(tmp_path / "rollouts.npz")]) == 0
+    assert "Arrays not read: next_observations" in capsys.readouterr().out

@@ -143,3 +143,31 @@ def test_a_failure_that_rests_on_one_unusual_episode_is_undecided():
     result = c1(clean, value=value)
     assert result.r2 < 0.9
     assert result.passed is None
+
+
+@pytest.mark.parametrize("conditions", [2, 3, 4, 8])
+def test_episodes_that_cycle_through_conditions_are_not_held_out_together(conditions):
+    rng = np.random.default_rng(0)
+    state = 4 * (np.arange(16) % conditions)[:, None] + rng.integers(4, size=(16, 40))
+    latent = np.eye(4 * conditions)[state]
+    value = latent @ rng.standard_normal(4 * conditions)
+    assert c1(Rollouts(latent, value, value)).r2 == pytest.approx(1)
+
+
+@pytest.mark.parametrize("shape", [(16, 200, 257), (12, 50, 257)])
+def test_few_short_walks_fail_if_unrelated_and_never_if_linear(shape):
+    walks = series(np.random.default_rng(0), 1, shape)
+    rollouts = Rollouts(walks[..., 1:], walks[..., 0], walks[..., 0])
+    unrelated = c1(rollouts)
+    assert unrelated.in_sample_r2 > 0.95
+    assert unrelated.passed is False
+    assert c1(rollouts, value=walks[..., 1] + 0.15 * walks[..., 0]).passed is not False
+
+
+def test_a_linear_value_that_only_more_episodes_could_show_is_undecided():
+    rng = np.random.default_rng(0)
+    latent = rng.standard_normal((12, 1, 64)) + 1e-3 * rng.standard_normal((12, 50, 64))
+    value = latent[..., 0] + 0.1 * rng.standard_normal((12, 50))
+    result = c1(Rollouts(latent, value, value))
+    assert result.r2 < 0.5
+    assert result.passed is None

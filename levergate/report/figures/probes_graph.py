@@ -17,7 +17,8 @@ _WIDTHS = (0.6, 1.2, 2.0, 3.0)
 def ring(graph: Record) -> Markup:
     """A large graph's isolated nodes are left out."""
     community = graph["communities"]
-    sizes, joined = Counter(community), {*graph["first"], *graph["second"]}
+    sizes: Counter[int] = Counter(community)
+    joined = {*graph["first"], *graph["second"]}
     labelled = len(community) <= _MOST_LABELLED
     nodes = sorted(
         (n for n, each in enumerate(community) if labelled or n in joined or sizes[each] > 1),
