@@ -22,6 +22,10 @@ _REMEDIES = {
 }
 
 
+class UnreadableError(LevergateError):
+    """A file that may well be sound, so deleting it is no remedy."""
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once all of it is on the disk."""
@@ -81,15 +85,23 @@ def read_json(path: Path, version: int, remedy: str) -> dict[str, Any]:
     try:
         content: dict[str, Any] = json.loads(path.read_bytes())
         found = content.pop("format")
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (FileNotFoundError, IsADirectoryError) as error:
+        raise damaged(path, error.strerror, remedy) from error
+    except OSError as error:
+        raise unreadable(path, error) from error
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise damaged(path, error, remedy) from error
     if found != version:
         raise too_new(path, found, version)
     return content
 
 
+def unreadable(path: Path, error: OSError) -> LevergateError:
+    return UnreadableError(f"{short_path(path)}: cannot read: {error.strerror or error}.")
+
+
 def too_new(path: Path, found: object, version: int) -> LevergateError:
-    return LevergateError(
+    return UnreadableError(
         f"{short_path(path)} has format {found}, but this levergate reads {version}: upgrade."
     )
 

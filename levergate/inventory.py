@@ -1,6 +1,7 @@
 """What the store holds, and how to free some of it."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterable
@@ -36,9 +37,13 @@ class Item:
 
 def take_stock(store: Store) -> list[Item]:
     items = []
-    for folder in sorted(store.folder.glob("runs/*/")):
-        with suppress(FileNotFoundError):  # it is being freed
+    for folder in sorted(filter(_is_a_runs, store.folder.glob("runs/*"))):
+        try:
             items.append(_item(Slot(folder, {})))
+        except FileNotFoundError:  # it is being freed
+            continue
+        except OSError as error:
+            raise files.unreadable(folder, error) from error
     queued = _queued(store, (item.slot.folder for item in items))
     return [replace(it, state="running") if it.slot.folder in queued else it for it in items]
 
@@ -47,8 +52,7 @@ def free(item: Item, whole: bool) -> bool:
     """Delete a run, or only what its arm left. False if it has been taken up since."""
     slot = item.slot
     with slot.claim() as is_ours, files.writing_to(slot.folder):
-        ticket = slot.folder / TICKET
-        if not is_ours or (ticket.exists() and ticket.stat().st_mtime > item.seen):
+        if not is_ours or _has_moved_on(item):
             return False
         doomed = slot.arms_files()
         if whole:
@@ -66,6 +70,19 @@ def free(item: Item, whole: bool) -> bool:
     return True
 
 
+def _is_a_runs(path: Path) -> bool:
+    """Whatever else a user has put or linked there is not the store's to delete."""
+    return bool(re.fullmatch("[0-9a-f]{32}", path.name)) and path.is_dir() and not path.is_symlink()
+
+
+def _has_moved_on(item: Item) -> bool:
+    """Whether it has been queued, or has finished, since it was listed."""
+    ticket, run = item.slot.folder / TICKET, item.slot.run_file
+    if ticket.exists() and ticket.stat().st_mtime > item.seen:
+        return True
+    return run.exists() and (item.state == "unfinished" or run.stat().st_mtime != item.modified)
+
+
 def _item(slot: Slot) -> Item:
     with os.scandir(slot.folder) as entries:
         sizes = {entry.name: _size(entry) for entry in entries}
@@ -77,6 +94,8 @@ def _item(slot: Slot) -> Item:
         modified = slot.run_file.stat().st_mtime
         try:
             slot.load()
+        except files.UnreadableError:
+            raise
         except LevergateError:
             state = "damaged"
     else:

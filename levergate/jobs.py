@@ -10,10 +10,12 @@ from levergate.arm import Arm, Setting
 from levergate.sources import digest
 from levergate.store import Slot
 
+PILOT_SEEDS = range(1_000_000, 2_000_000)
+
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """What to measure on a pilot once it has trained."""
+    """What to measure on a run once it has trained."""
 
     key: str
     measure: Callable[[Arm, Setting, Path], dict[str, Any]]  # pickled; gives what JSON can hold
@@ -25,7 +27,7 @@ class Job:
     setting: Setting
     seed: int
     slot: Slot
-    diagnosis: Diagnosis | None = None  # for a pilot
+    diagnosis: Diagnosis | None = None  # for a pilot, or a study's seed
 
     @property
     def key(self) -> tuple[str, str]:
@@ -54,5 +56,5 @@ class Job:
 def name_of(jobs: Sequence[Job]) -> str:
     """Of jobs in one group."""
     first, seeds = jobs[0], ", ".join(str(job.seed) for job in jobs)
-    kind = ("pilot seed" if first.diagnosis else "seed") + "s" * (len(jobs) > 1)
+    kind = ("pilot seed" if first.seed in PILOT_SEEDS else "seed") + "s" * (len(jobs) > 1)
     return f"{first.slot.identity['arm']} on {first.setting.task}, {kind} {seeds}"

@@ -33,7 +33,7 @@ def add_to(commands: Any) -> None:
     store.add_argument("--json", action="store_true", help="print JSON")
     only = store.add_argument_group("select runs")
     only.add_argument("--profile", help="of this profile")
-    only.add_argument("--arm", metavar="TEXT", help="whose arm contains this text")
+    only.add_argument("--arm", metavar="TEXT", type=_text, help="whose arm contains this text")
     only.add_argument("--task", help="on this task")
     only.add_argument("--state", choices=("finished", "unfinished", "damaged"))
     only.add_argument("--older-than", metavar="DAYS", type=_days, help="last written before then")
@@ -45,6 +45,12 @@ def add_to(commands: Any) -> None:
         "runs, or whole runs",
     )
     freeing.add_argument("--yes", action="store_true", help="delete them")
+
+
+def _text(text: str) -> str:
+    if not text.strip():  # as from an unset shell variable
+        raise argparse.ArgumentTypeError("an empty text would select every run")
+    return text
 
 
 def _days(text: str) -> float:

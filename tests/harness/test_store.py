@@ -15,6 +15,7 @@ from levergate.arm import Run
 from levergate.cli import main
 from levergate.inventory import free, take_stock
 from levergate.local import LocalRunner
+from levergate.sources import digest
 from levergate.store import Store
 
 
@@ -41,7 +42,8 @@ def slots(store):
         ("damaged", "laptop", "Toy(Knob())"),
         ("debug", "debug", "Toy()"),
     ):
-        slot = made[name] = store.slot(name, {"profile": profile, "arm": arm, "task": "north"})
+        identity = {"profile": profile, "arm": arm, "task": "north"}
+        slot = made[name] = store.slot(digest(name), identity)
         slot.label()
         (slot.folder / "out").mkdir()
         (slot.folder / "out" / "model").write_bytes(bytes(1000))
@@ -109,11 +111,51 @@ def test_a_run_taken_up_after_the_listing_is_spared(store, slots):
     assert on_disk(item.slot.folder) == item.size
 
 
+@pytest.mark.parametrize("name", ["unfinished", "damaged"])
+def test_a_run_that_finishes_after_the_listing_is_spared(store, slots, name):
+    os.utime(slots["damaged"].run_file, (0, 0))
+    (item,) = (it for it in take_stock(store) if it.state == name)
+    slots[name].save(Run([[2.0]]))
+    assert not free(item, whole=True)
+    assert slots[name].load().returns == [[2.0]]
+
+
+def test_freeing_follows_no_link_and_leaves_what_is_not_a_run(store, slots, capsys):
+    runs = store.folder / "runs"
+    for folder in (outside := Path("outside").absolute(), runs / "notes"):
+        folder.mkdir()
+        (folder / "thesis").write_text("words")
+    (runs / digest("link")).symlink_to(outside)
+    (slots["old"].folder / "data").symlink_to(outside)
+    ask(capsys, "--free", "runs", "--yes")
+    assert {path.name for path in runs.iterdir()} == {"notes", digest("link")}
+    assert all([*it.iterdir()] == [it / "thesis"] for it in (outside, runs / "notes"))
+
+
+@pytest.mark.parametrize("message", ["has format 2", "cannot read"])
+def test_a_run_that_cannot_be_read_here_is_not_freed_as_damaged(slots, capsys, message):
+    path = slots["new"].run_file
+    path.write_text(path.read_text().replace('"format": 1', '"format": 2'))
+    if message == "cannot read":  # permissions would not stop root
+        path.unlink()
+        path.symlink_to(path)
+    assert main(["store", "--state=damaged", "--free=runs", "--yes"]) == 2
+    assert message in capsys.readouterr().err
+    assert (slots["new"].folder / "out" / "model").exists()
+
+
+@pytest.mark.parametrize(("seed", "name"), [(0, "seed 0"), (1_000_000, "pilot seed 1000000")])
+def test_only_a_pilots_seed_is_called_one(runner, seed, name):
+    (job,) = jobs_for(runner, [seed], diagnosis="probes")
+    assert str(job).endswith(f"north, {name}")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["nowhere"], "nowhere is not a campaign"),
         (["--yes"], "--yes confirms --free"),
+        (["--arm=", "--free=runs", "--yes"], "an empty text would select every run"),
         (["--older-than=-1"], "give a number of days"),
     ],
 )
