@@ -116,7 +116,7 @@ def _do(work: bytes, log: Path, progress: Callable[[float], None]) -> Message:
         _write_output_to(log)
         sys.path[:], pickled = pickle.loads(work)
         return "done", pickle.loads(pickled)(progress)
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # an exit would wait for the arm's threads
         message = with_tail(files.with_remedy(explain(error), error), log, start)
         with suppress(OSError):  # the disk may be full
             traceback.print_exc()

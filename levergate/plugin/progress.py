@@ -26,7 +26,7 @@ class Estimate:
             self._first = now, done
         parts = [f"{int(done)}/{total} runs" if total else "", note]
         if self._first is None:
-            parts[1] = note or "compiling"
+            parts[1] = note or "starting"
         elif done > self._first[1] and now - self._first[0] >= _SECONDS_TO_SEE_A_PACE and total:
             pace = (now - self._first[0]) / (done - self._first[1])
             parts.append(f"{timedelta(seconds=round(pace * (total - done)))} left")

@@ -77,9 +77,22 @@ def test_an_interrupt_stops_the_workers_and_keeps_what_is_done(campaign):
     assert campaign.verdicts() == {"slow": "incomplete"}
 
 
+def test_an_arm_that_exits_is_an_error_even_if_a_thread_of_its_own_lives_on(campaign):
+    head = """
+import sys, threading, time
+class Quitter(Toy):
+    def _train(self, *_):
+        threading.Thread(target=time.sleep, args=[600]).start()
+        sys.exit("no such device")
+"""
+    campaign.gate("quits", head=head, baseline="Quitter()", candidate="Quitter(Knob())")
+    result = campaign.pytester.runpytest_subprocess("gates/", "--gate-workers=1", timeout=30)
+    result.stdout.fnmatch_lines(["*SystemExit: no such device*"])
+
+
 def test_the_time_left_leaves_out_the_wait_for_the_first_progress():
     estimate = Estimate()
-    assert estimate.text(0, 10, now=0) == "0/10 runs, compiling"
+    assert estimate.text(0, 10, now=0) == "0/10 runs, starting"
     estimate.text(0.5, 10, now=100)
     assert estimate.text(2.5, 10, now=120) == "2/10 runs, 0:01:15 left"
 
