@@ -12,6 +12,7 @@ _DEFAULTS = {"time": "4:00:00"}
 # Jobs are found by name, log to the store, are warned of their end by a signal, and are one task.
 _RESERVED = {"array", "job_name", "output", "error", "signal", "wrap", "wait", "clusters"}
 _RESERVED |= {"nodes", "ntasks", "ntasks_per_node", "parsable", "no_requeue"}
+_RESERVED |= {"quiet"}  # sbatch would submit the jobs and keep their numbers to itself
 
 
 def parse(options: Iterable[str]) -> Settings:

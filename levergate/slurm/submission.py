@@ -40,6 +40,12 @@ def submit_array(
     orders: Sequence[Order], root: Path, name: str, settings: Settings, at_once: int | None
 ) -> list[Ticket]:
     require_slurm()
+    # Slurm and submitit read these as a pattern in the name of a log.
+    if found := set("%\\\n").intersection(str(root.absolute())):
+        raise LevergateError(
+            f"Slurm cannot write its logs under a path with {min(found)!r} in it: "
+            f"{root.absolute()}. Move or rename the campaign."
+        )
     folder = root / uuid.uuid4().hex[:12]
     executor = SlurmExecutor(folder, max_num_timeout=MOST_TIMEOUTS)
     executor.update_parameters(

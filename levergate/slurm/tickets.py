@@ -46,10 +46,14 @@ class Ticket:
         if not (path := report_file(root / self.submission, self.index)).exists():
             return "progress", 0.0
         content: Any = files.read_json(path, FORMAT, _REMEDY)
-        try:
-            return content["status"], content["content"]
-        except KeyError as error:
-            raise files.damaged(path, error, _REMEDY) from error
+        match content:
+            case {"status": "progress", "content": int() | float() as share}:
+                return "progress", share
+            case {"status": "failed" | "killed" as status, "content": str(cause)}:
+                return status, cause
+            case {"status": "done", "content": answer}:
+                return "done", answer
+        raise files.damaged(path, "it is not a job's report", _REMEDY)
 
 
 def report_file(submission: Path, index: int) -> Path:

@@ -28,6 +28,7 @@ from levergate import LevergateError
 from levergate.cli import main
 from levergate.slurm.runner import SlurmRunner
 from levergate.slurm.settings import minutes, parse
+from levergate.slurm.tickets import Ticket, report_file, write_report
 from levergate.store import Store
 
 # Never any other cluster that the machine may belong to.
@@ -192,6 +193,29 @@ def test_a_damaged_ticket_stops_only_its_own_run(cluster):
     runner.wait(batches[1])
 
 
+@needs_slurm
+def test_quotes_and_spaces_in_a_path_or_a_setting_reach_no_shell(campaign):
+    store = Store(campaign.root / 'it\'s "a" $(touch ran) #1')
+    (job,) = train(SlurmRunner(store, parse(["comment=it's $(touch ran) #1"])), [0])
+    assert job.slot.load().returns == walk(0)
+    assert not Path("ran").exists()
+
+
+@needs_slurm
+@pytest.mark.parametrize("name", ["50%all", "back\\slash"])
+def test_a_path_that_slurm_would_read_as_a_pattern_is_refused(campaign, name):
+    with pytest.raises(LevergateError, match="Move or rename the campaign"):
+        SlurmRunner(Store(campaign.root / name), parse([])).platform(Walker())
+    assert not jobs_here()
+
+
+@pytest.mark.parametrize("message", [("progress", "half"), ("failed", None), ("dome", True)])
+def test_a_damaged_report_is_named(tmp_path, message):
+    write_report(report_file(tmp_path / "array", 0), message)
+    with pytest.raises(LevergateError, match=r"report-0.json is damaged.*Delete it"):
+        Ticket("name", "7", "array", 0, "").report(tmp_path)
+
+
 def test_a_missing_sbatch_is_a_clear_error(campaign, monkeypatch):
     monkeypatch.setenv("PATH", str(campaign.root))
     campaign.gate("good")
@@ -205,7 +229,9 @@ def test_time_limits_are_read_as_sbatch_documents_them():
     assert {form: minutes(form) for form in forms} == forms
 
 
-@pytest.mark.parametrize("option", ["time=soon", "time=0", "array=1-3", "-p gpu", "mem=1\nrm", ""])
+@pytest.mark.parametrize(
+    "option", ["time=soon", "time=0", "array=1-3", "quiet", "-p gpu", "mem=1\nrm", ""]
+)
 def test_a_bad_setting_is_refused(option):
     with pytest.raises(LevergateError):
         parse([option])
