@@ -26,6 +26,36 @@ def recovery(
     if truth.all() or not truth.any():
         return Alignment(None, "`known_pairs` must hold some of the pairs, but not all.")
 
+    observed, null, p, placements = _against_chance(weights, truth, rng)
+    passed: bool | None = p <= thresholds.p
+    reason = (
+        f"The {name} graph ranks the known pairs with average precision {observed:.2f}, "
+        f"against {null.mean():.2f} by chance (p = {p:.2g})."
+    )
+    if (least := 1 / min(placements, _NULLS + 1)) > thresholds.p:
+        passed = None
+        reason = f"Even perfect recovery would give p = {least:.2g} here: probe more objects."
+    elif passed and (by_role := _p_by_role(graph, known, rng)) > thresholds.p:
+        passed = None
+        reason += (
+            " But the known pairs join entities of one role, and a model that only tells the roles "
+            f"apart would do as well with p = {by_role:.2g}."
+        )
+    return Alignment(
+        passed=passed,
+        reason=reason,
+        alignment=observed,
+        null_alignment=float(null.mean()),
+        margin=observed - float(null.mean()),
+        p=p,
+        failure="unrelated" if passed is False else None,
+    )
+
+
+def _against_chance(
+    weights: Floats, truth: Bools, rng: np.random.Generator
+) -> tuple[float, Floats, float, int]:
+    """The average precision, its null and p, and the number of ways to place the known pairs."""
     observed = float(_average_precision(weights, truth[None])[0])
     placements = math.comb(len(truth), int(truth.sum()))
     if placements <= _NULLS:
@@ -36,24 +66,25 @@ def recovery(
     else:
         null = _average_precision(weights, rng.permuted(np.tile(truth, (_NULLS, 1)), axis=1))
         p = float(p_value(observed, null))
+    return observed, null, p, placements
 
-    passed: bool | None = p <= thresholds.p
-    reason = (
-        f"The {name} graph ranks the known pairs with average precision {observed:.2f}, "
-        f"against {null.mean():.2f} by chance (p = {p:.2g})."
-    )
-    if (least := 1 / min(placements, _NULLS + 1)) > thresholds.p:
-        passed = None
-        reason = f"Even perfect recovery would give p = {least:.2g} here: probe more objects."
-    return Alignment(
-        passed=passed,
-        reason=reason,
-        alignment=observed,
-        null_alignment=float(null.mean()),
-        margin=observed - float(null.mean()),
-        p=p,
-        failure="unrelated" if passed is False else None,
-    )
+
+def _p_by_role(graph: Floats, known: Bools, rng: np.random.Generator) -> float:
+    """The same test on one mean weight for each pair of roles.
+
+    Entities with the same partners share a role. A model that ignores their order gives all pairs
+    between two roles much the same weight, so those pairs are one observation and not many.
+    """
+    roles = np.unique(known | np.eye(len(known), dtype=bool), axis=0, return_inverse=True)[
+        1
+    ].ravel()
+    first, second = np.triu_indices(len(graph), 1)
+    pairs = np.sort([roles[first], roles[second]], axis=0)
+    kinds = np.unique(pairs, axis=1, return_inverse=True)[1].ravel()
+    if kinds.max() + 1 == len(kinds):
+        return 0.0
+    weights = np.bincount(kinds, graph[first, second]) / np.bincount(kinds)
+    return _against_chance(weights, np.bincount(kinds, known[first, second]) > 0, rng)[2]
 
 
 def _average_precision(weights: Floats, truths: Bools) -> Floats:

@@ -31,7 +31,7 @@ def with_attention(rollouts):
 
 
 def entities(seed=1, explained=(0.96, 0.92, 0.94), flat=(0.96, 0.4, 0.3)):
-    """Two triangles of coupled entities, and R² as given in training and at 5 and 6 objects."""
+    """Three pairs of coupled entities, and R² as given in training and at 5 and 6 objects."""
     rng = np.random.default_rng(seed)
 
     def at(r2):
@@ -46,9 +46,9 @@ def entities(seed=1, explained=(0.96, 0.92, 0.94), flat=(0.96, 0.4, 0.3)):
         model(*explained),
         flat=model(*flat),
         objects=[3, 4] * 16,
-        coupling=cliques(2, 3) + 0.05 * rng.random((6, 6)),
+        coupling=cliques(3, 2) + 0.05 * rng.random((6, 6)),
         untrained_coupling=rng.random((6, 6)),
         similarity=rng.uniform(-1, 1, (6, 6)),
         untrained_similarity=rng.uniform(-1, 1, (6, 6)),
-        known_pairs=cliques(2, 3) > 0,
+        known_pairs=cliques(3, 2) > 0,
     )

@@ -14,7 +14,7 @@ from benchmarks.calibration.latents import series
 from levergate.errors import LevergateError
 from levergate.probes import Rollouts, archive, load, probe, save
 
-CLEAN = replace(linear(), value_gradient=None, coupling=cliques(2, 3), known_pairs=cliques(2, 3))
+CLEAN = replace(linear(), value_gradient=None, coupling=cliques(3, 2), known_pairs=cliques(3, 2))
 ARRAYS = {name: each for name, each in vars(CLEAN).items() if isinstance(each, np.ndarray)}
 
 

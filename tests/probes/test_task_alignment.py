@@ -130,3 +130,11 @@ def test_tied_weights_recover_nothing_whatever_their_order():
     result = recovered(cliques(1, 8), np.pad(cliques(1, 4), (0, 4)))
     assert result.alignment == pytest.approx(6 / 28)
     assert (result.passed, result.p) == (False, 1)
+
+
+def test_two_roles_cannot_show_alignment_since_one_ranking_in_three_is_perfect():
+    colours = np.arange(6) % 2
+    known = colours[:, None] == colours
+    found = probe(replace(linear(), coupling=known + 0.1, known_pairs=known)).c2b
+    assert (found.alignment, found.passed) == (1, None)
+    assert "tells the roles apart would do as well with p = 0.33" in found.reason
