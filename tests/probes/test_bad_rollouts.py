@@ -155,7 +155,7 @@ def test_other_ways_to_save_give_the_same_result(file_of, rewrite):
     result = probe(load(file_of(dict(rewrite(*each) for each in ARRAYS.items()))))
     assert result.verdict == "redundant"
     assert result.c1.r2 == pytest.approx(1, abs=1e-5)
-    assert result.c2a.gap == pytest.approx(1 / np.log2(6))
+    assert result.c2a.gap == pytest.approx(1 - 1 / np.log2(6))
 
 
 def test_nested_rollouts_survive_a_file(tmp_path):
