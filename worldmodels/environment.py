@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.interpreters.partial_eval import dce_jaxpr
 
+from worldmodels import kinematics
 from worldmodels.model import Spaces
 from worldmodels.replay import Steps
 from worldmodels.tasks import Task
@@ -119,7 +120,7 @@ def _exactly(function: Callable[..., Any]) -> Any:
     """Recent GPUs multiply matrices in TF32 by default, which changes the physics."""
 
     def exact(*arguments: Any) -> Any:
-        with jax.default_matmul_precision("highest"):
+        with jax.default_matmul_precision("highest"), kinematics.unfused():
             return _strongly_typed(function(*arguments))
 
     return jax.jit(exact)
