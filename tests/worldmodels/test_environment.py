@@ -13,7 +13,7 @@ from levergate.arm import Setting
 from worldmodels import TDMPC2, environment
 from worldmodels.devices import compiled
 from worldmodels.profiles import PROFILES
-from worldmodels.tasks import PANDA_TASKS, TASKS
+from worldmodels.tasks import PANDA_TASKS, PUCK_TASKS, TASKS
 
 MENAGERIE = Path(__file__).parents[3] / "shared" / "data" / "menagerie"
 
@@ -26,9 +26,10 @@ def cartpole():
 def test_the_tasks_and_their_time_limits_are_playgrounds():
     from mujoco_playground import dm_control_suite, registry
 
-    assert set(TASKS) == {*dm_control_suite.ALL_ENVS, *PANDA_TASKS}
-    for name, task in TASKS.items():
-        assert task.episode_steps == registry.get_default_config(name).episode_length
+    names = set(TASKS) - set(PUCK_TASKS)
+    assert names == {*dm_control_suite.ALL_ENVS, *PANDA_TASKS}
+    for name in names:
+        assert TASKS[name].episode_steps == registry.get_default_config(name).episode_length
 
 
 def test_a_decision_moves_the_cart_as_two_steps_of_mujoco_itself_do(cartpole):
