@@ -8,11 +8,12 @@ import jax
 import numpy as np
 
 from levergate.errors import LevergateError
-from worldmodels import hooks
+from worldmodels import evaluation, hooks
 from worldmodels.devices import compiled
-from worldmodels.evaluation import Episodes, play
+from worldmodels.evaluation import Episodes
 from worldmodels.lever import Lever, Planner, Trained
 from worldmodels.loop import Stream, Training
+from worldmodels.model import Model
 from worldmodels.replay import Steps, in_order
 from worldmodels.trainer import LARGE_SAMPLE, Trainer
 
@@ -27,23 +28,30 @@ def windows_of(episodes: Episodes, length: int) -> Steps:
     return Steps(*(np.asarray(each)[episode[picks], times] for each in episodes.steps))
 
 
+def play_with(trainer: Trainer, model: Model, key: jax.Array, planner: Planner) -> Episodes:
+    """A planner is a new closure each time, so no program is kept in memory for it.
+
+    The arrays that it closes over become arguments. Other seeds then find it in the disk's cache.
+    """
+    play = partial(evaluation.play, trainer.evaluated_in, model, planner, trainer.schedule.episodes)
+    traced, shapes = jax.make_jaxpr(play, return_shape=True)(key)
+    program = compiled.__wrapped__(partial(jax.core.eval_jaxpr, traced.jaxpr), trainer.optimisation)
+    played: Episodes = jax.tree.unflatten(jax.tree.structure(shapes), program(traced.consts, key))
+    return played
+
+
 def measure(trainer: Trainer, state: Training, levers: Iterable[Lever]) -> dict[str, float]:
     """`levers` lists the arm's own first. Where two share a method, the first is used."""
-    model, count = trainer.model(state), trainer.schedule.episodes
+    model = trainer.model(state)
     episode_key, replay_key, held_out_key = jax.random.split(state.key(Stream.DIAGNOSTICS, 0), 3)
     episodes = trainer.evaluate(state, episode_key)
-
-    def play_with(planner: Planner) -> Episodes:
-        program = partial(play, trainer.evaluated_in, model, planner, count)
-        # A planner is a closure, so its program can serve no other call and is not kept.
-        played: Episodes = compiled.__wrapped__(program, trainer.optimisation)(episode_key)
-        return played
+    play = partial(play_with, trainer, model, episode_key)
 
     @cache
     def trained(length: int) -> Trained:
         held_out = trainer.roll_out(state, windows_of(episodes, length), held_out_key)
         sample = trainer.sample(state, length, replay_key)
-        return Trained(model, in_order(state.replay), sample, held_out, play_with)
+        return Trained(model, in_order(state.replay), sample, held_out, play)
 
     values: dict[str, float] = {}
     owners: dict[str, Lever] = {}
