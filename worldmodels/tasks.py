@@ -75,7 +75,7 @@ class Pucks(Task):
 
 _PUCKS = (
     Pucks("Pucks"),
-    Pucks("PucksEasy", 50, highest_reward=2.0, radius=0.05, pusher_weight=1.0),
+    Pucks("PucksEasy", 50, highest_reward=5.0, radius=0.05, pusher_weight=4.0),
 )
 _HELD_OUT = tuple(replace(it, name=f"{it.name}HeldOut", scored_crowded=True) for it in _PUCKS)
 PUCK_TASKS = tuple(task.name for task in (*_PUCKS, *_HELD_OUT))
