@@ -22,7 +22,7 @@ from worldmodels.trainer import Trainer
 from worldmodels.training import train
 
 SETTING = Setting("debug", "CartpoleSwingup")
-CONFIG = TokenTransformer.profiles["debug"].config
+CONFIG = replace(TokenTransformer.profiles["debug"].config, discount=0.8)
 TOKENS = CONFIG.horizon
 
 
@@ -87,7 +87,7 @@ def test_it_learns_the_clock_and_the_value_of_a_constant_reward(arrays, window):
     steps = np.log1p(2 * np.arange(1, TOKENS + 1))
     assert np.mean((predicted.observation[..., 1] - steps) ** 2) < 0.15 * steps.var()
     np.testing.assert_allclose(twohot.symexp(predicted.reward).mean(), 2, rtol=0.05)
-    assert arrays.value.mean() == pytest.approx(2 / (1 - CONFIG.discount), rel=0.3)
+    assert arrays.value.mean() == pytest.approx(2 / (1 - CONFIG.discount), rel=0.1)
 
 
 def test_attention_is_causal_and_has_an_untrained_control(arrays):
