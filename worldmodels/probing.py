@@ -44,9 +44,9 @@ class Subject(NamedTuple):
     def enough_episodes(self) -> int:
         return 32 if self.trainer.schedule.episode_decisions < 500 else 12
 
-    def evaluations(self) -> Iterator[Episodes]:
+    def evaluations(self, first: int = 2) -> Iterator[Episodes]:
         """Without end, from starts that neither training nor its evaluations used."""
-        for number in count(2):
+        for number in count(first):
             key = self.state.key(Stream.DIAGNOSTICS, number)
             yield jax.device_get(self.trainer.evaluate(self.state, key))
 

@@ -75,11 +75,11 @@ def test_one_more_token_on_stored_keys_equals_the_whole_windows_output(window):
     np.testing.assert_allclose(again, outputs[:, 3], atol=1e-4)
 
 
-def test_the_actor_reads_the_last_output_of_a_window_that_fills_and_then_slides(arrays, window):
+def test_the_actor_reads_only_positions_that_it_trains_on_as_its_window_slides(arrays, window):
     last = arrays.latent[..., CONFIG.latent_size :]
     assert not last[:, 0].any()
-    np.testing.assert_allclose(last[:, 1 : 1 + TOKENS], window(0)[0], atol=1e-4)
-    np.testing.assert_allclose(last[:, 1 + TOKENS], window(1)[0][:, -1], atol=1e-4)
+    np.testing.assert_allclose(last[:, 1:TOKENS], window(0)[0][:, :-1], atol=1e-4)
+    np.testing.assert_allclose(last[:, TOKENS], window(1)[0][:, -2], atol=1e-4)
 
 
 def test_it_learns_the_clock_and_the_value_of_a_constant_reward(arrays, window):

@@ -20,6 +20,7 @@ from worldmodels.replay import Steps
 from worldmodels.tasks import Pucks
 
 _GRAPH_STATES = 512
+_FIRST_CROWDED = 1_000_000  # batch, so that none starts as a familiar episode does
 
 
 def mean_token(model: EntityModel, episode: Steps) -> tuple[Array, Callable[[Array], Array]]:
@@ -31,7 +32,9 @@ def by_count(task: Pucks, subject: Subject) -> Rollouts:
     trainer, schedule = subject.trainer, subject.trainer.schedule
     familiar = subject._replace(trainer=trainer._replace(examination=None))
     crowded = environment.load(task.crowded, schedule.action_repeat, schedule.episode_decisions)
-    batches = subject._replace(trainer=trainer._replace(examination=crowded)).evaluations()
+    batches = subject._replace(trainer=trainer._replace(examination=crowded)).evaluations(
+        _FIRST_CROWDED
+    )
     played, enough = next(batches), subject.enough_episodes
     while any(np.sum(_counts(played) == count) < enough for count in task.crowded.counts):
         played = joined(played, next(batches))

@@ -26,7 +26,8 @@ class Context(NamedTuple):
         return cls(embeddings, actions, jnp.zeros((), jnp.int32))
 
     def add(self, embedding: Array, action: Array) -> "Context":
-        room = len(self.actions)
+        # The last place is the next token's: the actor never trains on a whole window before it.
+        room = len(self.actions) - 1
 
         def appended(window: Array, newest: Array) -> Array:
             window = jnp.where(self.filled == room, jnp.roll(window, -1, axis=0), window)
