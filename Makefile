@@ -1,18 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: gates test setup lint
+.PHONY: gates test setup lint benchmarks
 
 gates: setup
 	$(BIN)/pytest gates/ $(ARGS)
 
 test: .venv/dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+benchmarks: .venv/dev
+	$(BIN)/python benchmarks/all.py $(ARGS)
 
 setup: .venv/train
 
