@@ -3,6 +3,8 @@
 They are JVPs, so that forward mode and second derivatives work too.
 """
 
+from typing import Any
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -92,12 +94,21 @@ class LayerNorm(nn.Module):
         return standardise(fence(x)) * scale + bias
 
 
+@jax.custom_jvp
 def _mish_and_slope(x: Array) -> tuple[Array, Array]:
     # tanh(softplus(x)) is n / (n + 2), which past 20 is 1 in float32.
     capped = jnp.minimum(x, 20.0)
     e = jnp.exp(capped)
     n = e * (e + 2)
     return x * n / (n + 2), (n * (n + 2) + 4 * capped * e * (e + 1)) / ((n + 2) * (n + 2))
+
+
+@_mish_and_slope.defjvp
+def _mish_and_slope_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Any, Any]:
+    # Past 9 the curvature is about 1e-6 at most, and the quotient rule would overflow.
+    y, slope = _mish_and_slope(*primals)
+    _, bend = jax.jvp(lambda x: _mish_and_slope.fun(jnp.minimum(x, 9.0))[1], primals, tangents)
+    return (y, slope), (tangents[0] * slope, bend)
 
 
 @jax.custom_jvp

@@ -51,3 +51,9 @@ def test_a_layer_given_parts_is_flaxs_on_their_concatenation(size, rows):
 
     params = {"params": {"kernel": noise(size + 2, 3) / size, "bias": noise(3)}}
     assert_same_to_second_order(Dense(3).apply, theirs, params, (noise(rows, size), noise(5, 2)))
+
+
+def test_mish_has_its_second_derivative_at_every_size():
+    x = jnp.linspace(-30, 30, 121)
+    expected = jax.vmap(jax.hessian(lambda x: x * jnp.tanh(jax.nn.softplus(x))))(x)
+    np.testing.assert_allclose(jax.vmap(jax.hessian(mish))(x), expected, atol=2e-5)
