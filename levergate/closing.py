@@ -7,6 +7,7 @@ from levergate.judging import evidence_verdict, verdict_of
 from levergate.record import Record
 from levergate.registry.signature import agree
 from levergate.standing import Standing
+from levergate.study import StudyTrial
 from levergate.trial import Trial
 
 
@@ -59,6 +60,16 @@ def _beside_record(trial: Trial, standing: Standing, record: Record, verdict: st
                 f'Still stale: {name}. For a new attempt, use --gate-rerun --gate-amend "REASON".'
             )
         return f"Unchanged: the record of {name} stands."
+    same = agree(trial.evidence.draw, record.evidence.draw)
+    # A study has no pilots to vouch for its code, but the very same results do.
+    if (
+        moved
+        and same
+        and isinstance(trial, StudyTrial)
+        and trial.evidence.probes == record.evidence.probes
+    ):
+        standing.registration.vouch(trial.signature)
+        moved = False
     standing.registration.replicate(_finding(trial, verdict), moved)
     code = " with its changed code" * moved
     if not standing.is_closed:
@@ -67,6 +78,5 @@ def _beside_record(trial: Trial, standing: Standing, record: Record, verdict: st
         return (
             f"Not replicated{code}: {name} was {record.verdict.upper()}, and is {verdict.upper()}."
         )
-    same = agree(trial.evidence.draw, record.evidence.draw)
     curves = f", on {'identical' if same else 'other'} curves" * trial.is_judged
     return f"Replicated{code}: {name} is {verdict.upper()} again{curves}."

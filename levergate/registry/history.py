@@ -124,7 +124,7 @@ def _told(entry: Entry) -> str:
             seen = f" Its results had been seen already, {entry['seen']}." * bool(entry["seen"])
             return f"Seeds from {entry['first_seed']} started on {device}.{seen}"
         case "refactor":
-            return "The code changed, and reproduced its pilots exactly."
+            return "The code changed, and reproduced its runs exactly."
         case "verdict":
             again = ", which were trained again and gave other curves" * entry["is_new_try"]
             return f"{entry['verdict'].upper()} on {entry['seeds']} seeds{again}."

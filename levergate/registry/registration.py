@@ -82,8 +82,7 @@ class Registration:
             if not known or self.history.knows(signature.recipes):
                 return
             if any(map(signature.behaves_as, known)):
-                vouched = {"code": self.terms.code, "protocol": self.terms.protocol}
-                self._append("refactor", signature=asdict(signature), **vouched)
+                self.vouch(signature)
                 return
             edits = self.code_edits or ["the agent's code changed"]
             if all(it.platform != signature.platform for it in known):
@@ -94,6 +93,11 @@ class Registration:
                 self._amend(edits, anew=True)
             elif not tolerate:
                 raise self._refusal(edits)
+
+    def vouch(self, signature: Signature) -> None:
+        """Note that the present code behaves as the attempt's did."""
+        vouched = {"code": self.terms.code, "protocol": self.terms.protocol}
+        self._append("refactor", signature=asdict(signature), **vouched)
 
     def lock(self) -> None:
         if not self.history:

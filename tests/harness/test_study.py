@@ -29,6 +29,10 @@ def test_a_study_is_registered_probed_recorded_and_judged_again_without_training
 
     shutil.rmtree(campaign.root / ".levergate")
     assert (campaign.run().ret, campaign.rows(), len(campaign.runs())) == (0, rows, 6)
+    campaign.edit("toy.py", "level = 100", "level = 50 + 50")
+    campaign.run("--gate-rerun", "-k", "clean")
+    campaign.run()
+    assert [row["stale"] for row in campaign.rows().values()] == [False, True]
     campaign.edit("gates/test_criterion.py", "0.95", "0.3")
     campaign.run().stdout.fnmatch_lines(["*plan was edited*"])
     assert campaign.run("--gate-amend=lower").ret == 0

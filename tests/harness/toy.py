@@ -1,5 +1,6 @@
 """A trainer with planted effects and no JAX, so that the harness's answers can be known."""
 
+import json
 import os
 import signal
 import time
@@ -104,7 +105,9 @@ class Toy:
 
         from levergate.probes import Rollouts
 
-        draw = np.random.default_rng(int(folder.name, 16)).standard_normal
+        draw = np.random.default_rng(
+            json.loads((folder / "identity.json").read_text())["identity"]["seed"]
+        ).standard_normal
         latent, noise = draw((12, 60, 4)), max([2, *(it.noise for it in self.levers)]) - 2
         return Rollouts(latent, latent[..., 0] + noise * draw((12, 60)), draw((12, 60)))
 
