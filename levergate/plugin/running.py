@@ -46,7 +46,7 @@ class Running:
                 _queue(self._selection.selected if is_first else [], lambda it: it.queue_pilots())
                 # What never locks need not wait for the others, so spare workers can start on it.
                 free = [it for it in self._ready() if it.experiment and not it.locks]
-                _queue(free, lambda it: it.queue_seeds())
+                _queue([] if trial.campaign.pilots_only else free, lambda it: it.queue_seeds())
                 trial.gather_pilots()
             else:
                 if not self._are_seeds_queued:
