@@ -6,7 +6,9 @@ BIN := .venv/bin
 gates: setup
 	$(BIN)/pytest gates/ $(ARGS)
 
+# The tests start hundreds of processes that write no bytecode of their own.
 test: .venv/dev
+	@$(BIN)/python -m compileall -q levergate worldmodels
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 lint: .venv/dev
