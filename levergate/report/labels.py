@@ -54,7 +54,7 @@ FAILS_HOLM = Caveat(
     "fails Holm", "This win does not survive Holm's correction for the number of levers tried."
 )
 RETRIED = Caveat(
-    "repeated attempt", "The plan was amended after an earlier attempt had its result."
+    "repeated attempt", "The plan was amended after an earlier attempt's seeds had run."
 )
 REPLICATION = Caveat("replication", "These seeds were first run earlier, or on another platform.")
 NOT_REPLICATED = Caveat("not replicated", "Training the same seeds again gave another verdict.")
