@@ -72,12 +72,13 @@ def timed(root: Path, *command: str) -> float:
 
 def time_workers(root: Path, args: argparse.Namespace) -> None:
     command = ("pytest", "gates/") if args.with_lever else CONTROLS
-    timed(root, *command)
-    expected, seconds = curves(root), {1: [], 2: []}
+    timed(root, *command, "--gate-pilot")  # fills the compile cache
+    expected, seconds = {}, {1: [], 2: []}
     for _ in range(args.repeats):
         for workers, times in seconds.items():
             shutil.rmtree(root / FOLDER)
             times.append(timed(root, *command, f"--gate-workers={workers}"))
+            expected = expected or curves(root)
             assert curves(root) == expected
     one, two = map(median, seconds.values())
     print(f"| {len(expected)} runs, one worker | {one:.1f} s |")
