@@ -16,9 +16,12 @@ SECTIONS = {
     "statistics": ["compare_speed.py"],
     "logs": ["logs_speed.py --repeats 1"],
     "learning": [
-        "learning.py CartpoleSwingup ReacherEasy --first-seed 100",
+        "learning.py CartpoleSwingup --steps 32000 --seeds 10",
+        "learning.py CartpoleSwingup CartpoleBalance ReacherEasy PendulumSwingup",
+        "learning.py CartpoleSwingupSparse",
         "learning.py CartpoleSwingup --agent TokenTransformer --first-seed 100",
         "learning.py PucksEasy --agent EntityGraph --first-seed 100",
+        "learning.py PucksEasy --agent FlatControl --first-seed 100",
     ],
 }
 
