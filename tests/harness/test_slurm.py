@@ -53,7 +53,7 @@ def cluster(campaign):
     store = Store(campaign.root / ".levergate")
     yield lambda *options, at_once=None: SlurmRunner(store, parse(options), at_once)
     if left := jobs_here("pending,running"):
-        slurm("scancel", *left)
+        slurm("scancel", "--quiet", *left)  # some may have ended since
 
 
 @needs_slurm
@@ -125,7 +125,9 @@ def test_a_job_warned_of_preemption_is_requeued_as_the_same_job(cluster):
             until(lambda: first.job in jobs_here("pending"))
         finally:
             Path("hold-0").unlink()
-        slurm("scontrol", "update", f"JobId={first.job}", "StartTime=now")  # or in two minutes
+        # Slurm would wait two minutes. The node revoked the job's credential as it requeued, and
+        # refuses any that is issued in that same second.
+        slurm("scontrol", "update", f"JobId={first.job}", "StartTime=now+1")
         waiting.result()
     assert job.slot.load().returns == walk(0)
     assert [it.job for it in stages()] == [first.job] * (STAGES + 1)
@@ -151,10 +153,11 @@ def test_a_run_that_fails_by_itself_is_reported_and_not_tried_again(cluster, mon
 @needs_slurm
 def test_a_failure_cancels_the_jobs_that_only_its_experiment_was_waiting_for(cluster):
     runner = cluster(at_once=1)
+    Path("hold-2").touch()  # so the others are pending however late the failure is noticed
     with pytest.raises(LevergateError, match="the walker fell"):
         train(runner, range(1, 6), Walker(Knob(fault="raise")))
     assert not jobs_here("pending")
-    assert not stages(seed=5)
+    assert {it.seed for it in stages()} <= {1, 2}
 
 
 @needs_slurm
