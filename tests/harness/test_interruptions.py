@@ -26,9 +26,11 @@ def test_twenty_kills_change_no_curve_and_repeat_no_finished_run(campaign, monke
     for _ in range(20):
         monkeypatch.setenv("TOY_BATCHES", chance.choice(["", "1"]))
         goal = len(stages()) + chance.randint(1, 12)
+        monkeypatch.setenv("TOY_MOST_STAGES", str(goal + 4))  # a late kill still leaves work to do
         session = psutil.Process(start_pytest(f"--gate-workers={chance.randint(1, 3)}").pid)
         until(lambda goal=goal: len(stages()) >= goal)
         time.sleep(chance.uniform(0, 0.015))
+        session.suspend()  # or it might start another worker, or end by itself as they die
         workers = session.children()
         for victim in chance.choice([[session], [session, *workers], [*workers, session]]):
             with suppress(psutil.NoSuchProcess):
@@ -38,6 +40,7 @@ def test_twenty_kills_change_no_curve_and_repeat_no_finished_run(campaign, monke
         finished = stored() | finished
     assert 0 < len(finished) < 18
 
+    monkeypatch.delenv("TOY_MOST_STAGES")
     assert campaign.run().ret == 0
     runs = stored()
     assert len(runs) == 18
@@ -65,7 +68,8 @@ def test_a_trainer_that_a_worker_started_ends_with_it(campaign, blow):
         if blow in ("pytest", "both"):
             session.kill()
         if blow in ("worker", "both"):
-            os.kill(worker, signal.SIGKILL)
+            with suppress(ProcessLookupError):  # its guard may have been quicker
+                os.kill(worker, signal.SIGKILL)
         until(lambda: has_ended(child) and has_ended(worker))
     finally:
         hold.unlink()

@@ -1,16 +1,10 @@
 import signal
-import subprocess
-import sys
-import time
 from collections import Counter
 from pathlib import Path
 
+from walker import HALFWAY, stages, start_pytest, until, walking_gate
+
 from levergate.plugin.progress import Estimate
-
-
-def start_pytest(campaign):
-    command = [sys.executable, "-m", "pytest", "gates/"]
-    return subprocess.Popen(command, cwd=campaign.root, stdout=subprocess.DEVNULL)
 
 
 def test_levers_share_their_baseline_and_nothing_is_trained_twice(campaign):
@@ -41,11 +35,19 @@ def test_a_run_is_stale_when_its_code_or_device_changes_but_not_its_comments(cam
     assert retrained() == {"plain", "One"}
 
 
-def test_runs_are_spread_over_workers_that_stay_alive(campaign, monkeypatch):
-    monkeypatch.setenv("TOY_SLEEP", "0.2")
-    campaign.gate("good")
-    campaign.run("--gate-workers=3")
-    assert len({run[3] for run in campaign.runs()}) == 3
+def test_runs_are_spread_over_workers_that_stay_alive(campaign, request):
+    walking_gate(campaign)
+    # A worker is added only when the runs take longer than starting one does.
+    holds = [Path(f"hold-{seed}") for seed in range(5)]
+    for hold in holds:
+        hold.touch()
+    session = start_pytest("--gate-workers=3")
+    request.addfinalizer(session.kill)
+    until(lambda: sum(it.seed < 5 for it in stages(stage=HALFWAY)) == 3)
+    for hold in holds:
+        hold.unlink()
+    assert session.wait(timeout=120) == 0
+    assert len({it.process for it in stages()}) == 3
 
 
 def test_each_visible_gpu_gets_one_worker(campaign, monkeypatch):
@@ -59,19 +61,18 @@ def test_each_visible_gpu_gets_one_worker(campaign, monkeypatch):
 def test_two_sessions_at_once_never_train_one_seed_twice(campaign, monkeypatch):
     monkeypatch.setenv("TOY_SLEEP", "0.2")
     campaign.gate("good")
-    sessions = [start_pytest(campaign), start_pytest(campaign)]
+    sessions = [start_pytest(), start_pytest()]
     assert [session.wait(timeout=120) for session in sessions] == [0, 0]
     assert len(campaign.runs()) == 12
 
 
-def test_an_interrupt_stops_the_workers_and_keeps_what_is_done(campaign):
+def test_an_interrupt_stops_the_workers_and_keeps_what_is_done(campaign, request):
     campaign.gate("slow", "Knob(gain=50, fault='hang')")
-    session = start_pytest(campaign)
-    deadline = time.monotonic() + 60
-    while ("Knob", "north", "1") not in campaign.seeds_spent() and time.monotonic() < deadline:
-        time.sleep(0.05)
+    session = start_pytest()
+    request.addfinalizer(session.kill)
+    until(lambda: ("Knob", "north", "1") in campaign.seeds_spent())
     session.send_signal(signal.SIGINT)
-    assert session.wait(timeout=60) == 2
+    assert session.wait(timeout=120) == 2
     assert not any(Path("/proc", run[3]).exists() for run in campaign.runs())
     assert len(list(campaign.root.glob(".levergate/runs/*/run.json"))) >= 2
     assert campaign.verdicts() == {"slow": "incomplete"}
@@ -86,7 +87,7 @@ class Quitter(Toy):
         sys.exit("no such device")
 """
     campaign.gate("quits", head=head, baseline="Quitter()", candidate="Quitter(Knob())")
-    result = campaign.pytester.runpytest_subprocess("gates/", "--gate-workers=1", timeout=30)
+    result = campaign.pytester.runpytest_subprocess("gates/", "--gate-workers=1", timeout=120)
     result.stdout.fnmatch_lines(["*SystemExit: no such device*"])
 
 

@@ -27,6 +27,7 @@ class Walker(Toy):
     """A random walk, so that a stage lost or repeated shows in the curve.
 
     Each stage adds a line to stages.jsonl. Seed N stands still halfway while hold-N exists.
+    With TOY_MOST_STAGES, every seed stands still for good once there are that many lines.
     """
 
     @staticmethod
@@ -41,6 +42,8 @@ class Walker(Toy):
             checkpoint = seed.folder / "walk.json"
             path = json.loads(checkpoint.read_text()) if checkpoint.exists() else []
             while len(path) < STAGES:
+                while (most := os.environ.get("TOY_MOST_STAGES")) and len(stages()) >= int(most):
+                    time.sleep(1)
                 self._note(seed, len(path), len(seeds))
                 if len(path) == HALFWAY:
                     self._halfway(seed.number)
