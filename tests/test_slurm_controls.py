@@ -41,7 +41,8 @@ def test_the_controls_give_the_same_curves_through_slurm_with_one_job_killed(tmp
         init_campaign(campaign)
     assert subprocess.run(CONTROLS, cwd=here).returncode == 0
 
-    with subprocess.Popen([*CONTROLS, "--gate-executor=slurm"], cwd=there) as session:
+    through_slurm = [*CONTROLS, "--gate-executor=slurm", "--gate-workers=2"]  # leaves others room
+    with subprocess.Popen(through_slurm, cwd=there) as session:
         killed = kill_a_job_in_training(there, session)
 
     assert session.returncode == 0
