@@ -40,6 +40,8 @@ def explain(error: BaseException, within: Path | None = None) -> str:
 def import_failure(error: BaseException, place: str, within: Path) -> str:
     """Why the module at `place` did not import. It names that place, wherever the fault lies."""
     cause = explain(error, within)
+    if isinstance(error, ModuleNotFoundError) and error.name in ("jax", "flax"):
+        cause += ". Install levergate's train extra."
     return cause if cause.startswith(place) else f"{place} failed to import: {cause}"
 
 
