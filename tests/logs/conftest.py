@@ -6,15 +6,6 @@ import pytest
 from levergate import LevergateError
 from levergate.logs import LoadedArms, Logs, load_arms
 
-PUBLIC_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
-
-
-@pytest.fixture(scope="session")
-def public_data() -> Path:
-    if not PUBLIC_DATA.is_dir():
-        pytest.skip("other people's published runs are not in ../shared/data")
-    return PUBLIC_DATA
-
 
 class Folder:
     """Writes logs, and reads them as one arm against itself or against another."""

@@ -1,14 +1,11 @@
 """The original campaign's Panda curves (SuuTTT/tdmpc-glass) against their published means."""
 
 import csv
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from levergate.stats import Curve, compare_curves
-
-RAW = Path(__file__).parents[3] / "shared" / "data" / "campaign" / "raw"
 
 
 def planner_curves(folder):
@@ -22,7 +19,6 @@ def planner_curves(folder):
     return curves
 
 
-@pytest.mark.skipif(not RAW.is_dir(), reason="needs the campaign's curves in ../shared/data")
 @pytest.mark.parametrize(
     ("task", "finals", "maxima", "verdict"),
     [
@@ -31,8 +27,9 @@ def planner_curves(folder):
         ("PandaOpenCabinet", (1053.1, 1053.1), (2568.5, 1942.0), "inconclusive"),
     ],
 )
-def test_finals_and_plain_maxima_are_the_published_ones(task, finals, maxima, verdict):
-    arms = ({task: planner_curves(RAW / task / arm)} for arm in ("vanilla", "jumpy"))
+def test_finals_and_plain_maxima_are_the_published_ones(public_data, task, finals, maxima, verdict):
+    folder = public_data / "campaign" / "raw" / task
+    arms = ({task: planner_curves(folder / arm)} for arm in ("vanilla", "jumpy"))
     measures = compare_curves(*arms, budgets={task: 500_000})
     final = measures["final"].overall
     assert (final.baseline, final.candidate) == pytest.approx(finals, abs=0.06)

@@ -1,7 +1,5 @@
 """A seeded slice of the calibration study, on whatever the default method is."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -11,8 +9,6 @@ from benchmarks.calibration.tables import FalsePasses, Table, false_passes
 from levergate.stats import compare
 from levergate.stats.several_tasks import overall_interval
 
-HALFCHEETAH = Path(__file__).parents[3] / "shared" / "data" / "halfcheetah"
-
 
 @pytest.mark.parametrize("name", ["normal", "skewed", "bimodal", "zero-inflated", "ceiling"])
 @pytest.mark.parametrize("design", [(3, 3), (5, 5), (20, 3)], ids=str)
@@ -21,11 +17,8 @@ def test_identical_arms_rarely_pass_on_one_task(name, design):
     assert not false_passes(direction, symmetric=design[0] == design[1]).excessive
 
 
-@pytest.mark.skipif(
-    not HALFCHEETAH.is_dir(), reason="needs the HalfCheetah seeds in ../shared/data"
-)
-def test_identical_arms_of_real_seeds_rarely_pass():
-    for name, draw in real(HALFCHEETAH).items():
+def test_identical_arms_of_real_seeds_rarely_pass(public_data):
+    for name, draw in real(public_data / "halfcheetah").items():
         direction = one_task.identical_arms(name, draw, (5, 5), 600).direction
         assert not false_passes(direction, symmetric=True).excessive
 

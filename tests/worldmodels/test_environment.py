@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from pathlib import Path
 from typing import NamedTuple
 
 import jax
@@ -14,8 +13,6 @@ from worldmodels import TDMPC2, environment
 from worldmodels.devices import compiled
 from worldmodels.profiles import PROFILES
 from worldmodels.tasks import PANDA_TASKS, PUCK_TASKS, TASKS
-
-MENAGERIE = Path(__file__).parents[3] / "shared" / "data" / "menagerie"
 
 
 @pytest.fixture(scope="module")
@@ -82,9 +79,8 @@ def test_physics_never_multiplies_at_reduced_precision(cartpole):
     assert products and all("HIGHEST" in line for line in products)
 
 
-@pytest.mark.skipif(not MENAGERIE.is_dir(), reason="no copy of the Panda model beside the checkout")
-def test_a_panda_task_loads_from_a_local_folder(monkeypatch):
-    monkeypatch.setenv("LEVERGATE_MENAGERIE", str(MENAGERIE))
+def test_a_panda_task_loads_from_a_local_folder(public_data, monkeypatch):
+    monkeypatch.setenv("LEVERGATE_MENAGERIE", str(public_data / "menagerie"))
     spaces = TDMPC2().trainer(Setting("debug", "PandaPickCube")).environment.spaces
     assert (spaces.action_size, spaces.terminates) == (8, True)
 
