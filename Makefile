@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: gates test setup lint benchmarks
+.PHONY: gates test setup lint check-wheel benchmarks
+
+# Settings for this machine alone, such as `export LEVERGATE_TEST_DATA = DIR`.
+-include .venv/local.mk
 
 gates: setup
 	$(BIN)/pytest gates/ $(ARGS)
@@ -14,7 +17,12 @@ test: .venv/dev
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
+
+# Apart from the tests, since it downloads the dependencies.
+check-wheel: .venv/dev
+	$(BIN)/pytest tests/check_wheel.py $(ARGS)
 
 benchmarks: .venv/dev
 	$(BIN)/python benchmarks/all.py $(ARGS)
