@@ -15,6 +15,7 @@ SECTIONS = {
     "probes": ["probes_speed.py"],
     "statistics": ["compare_speed.py"],
     "logs": ["logs_speed.py --repeats 1"],
+    "report": ["report_speed.py"],
     "learning": [
         "learning.py CartpoleSwingup --steps 32000 --seeds 10",
         "learning.py CartpoleSwingup CartpoleBalance ReacherEasy PendulumSwingup",

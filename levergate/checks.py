@@ -19,6 +19,7 @@ class Check:
     call: Gate | None = None  # None if it needs fixtures that only pytest can make
     outcome: Outcome = "not run"
     message: str = ""
+    seen: dict[str, str] = field(default_factory=dict)  # each value that it read, in words
     has_changed: bool = False  # from its recorded outcome
 
     @property

@@ -15,11 +15,13 @@ from levergate.row import Row
 from levergate.stats import holm
 
 FORMAT = 1
+REMEDY = "`pytest gates/` writes it."
 
 
 class Ledger(NamedTuple):
     rows: list[Row]
     withdrawn: list[Row]  # experiments that spent seeds, and that no gate file declares any more
+    pending: list[Row]  # those that a session is yet to finish, each with any `earlier` row
 
 
 def update_ledger(
@@ -27,37 +29,55 @@ def update_ledger(
     new: Sequence[Row],
     unreached: Sequence[Row],
     still_exists: Callable[[Row], bool],
+    to_come: Sequence[Key] = (),
 ) -> Ledger:
     """Replace these rows, keep the others that still exist, and write both files.
 
     `unreached` are of experiments whose gates the session stopped before. Such a row replaces only
-    one of another plan.
+    one of another plan. The rows of those `to_come` are set aside until the next update.
     """
     from levergate.report.html import render  # slow to import, and collection has no need of it
 
     path = campaign.root / "reports" / "ledger.json"
-    kept = [row for row in _read(path) if still_exists(row)]
+    kept = [row for row in _earlier_rows(path) if still_exists(row)]
     known = {(_key(row), row.get("plan")) for row in kept}
     changed = [row for row in unreached if (_key(row), row.get("plan")) not in known]
-    rows = sorted({_key(row): row for row in (*kept, *changed, *new)}.values(), key=_key)
+    by_key = {_key(row): row for row in (*kept, *changed, *new)}
+    records_stand = not campaign.rerun and campaign.amend is None
+    pending: list[Row] = [
+        {"name": name, "profile": profile, "earlier": by_key.pop((name, profile), None)}
+        for name, profile in to_come
+        if not (records_stand and by_key.get((name, profile), {}).get("recorded"))
+    ]
+    rows = sorted(by_key.values(), key=_key)
     withdrawn = []
     with suppress(LevergateError):  # a damaged registry is each experiment's error already
         histories = {key: History(chain) for key, chain in campaign.journal.chains.items()}
         _correct(rows, histories)
         withdrawn = _withdrawn(histories, campaign)
-    files.write_json(path, FORMAT, {"levers": rows, "withdrawn": withdrawn})
-    files.write_text(path.with_name("index.html"), render(rows, withdrawn=withdrawn))
-    return Ledger(rows, withdrawn)
+    files.write_json(path, FORMAT, {"levers": rows, "withdrawn": withdrawn, "pending": pending})
+    page = render(rows, withdrawn=withdrawn, pending=pending)
+    files.write_text(path.with_name("index.html"), page)
+    return Ledger(rows, withdrawn, pending)
 
 
-def _key(row: Row) -> tuple[str, str]:
+def read_ledger(path: Path) -> Ledger:
+    content = files.read_json(path, FORMAT, REMEDY)
+    try:
+        return Ledger(content["levers"], content.get("withdrawn", []), content.get("pending", []))
+    except KeyError as error:
+        raise files.damaged(path, error, REMEDY) from error
+
+
+def _key(row: Row) -> Key:
     return row["name"], row["profile"]
 
 
-def _read(path: Path) -> list[Row]:
+def _earlier_rows(path: Path) -> list[Row]:
     """The ledger is derived from the store and the evidence, so a damaged one is started anew."""
     try:
-        rows = files.read_json(path, FORMAT, "")["levers"]
+        ledger = read_ledger(path)
+        rows = [*ledger.rows, *filter(None, (it["earlier"] for it in ledger.pending))]
         return [row for row in rows if {"name", "profile", "verdict", "file"} <= set(row)]
     except (LevergateError, KeyError, TypeError):
         return []

@@ -133,6 +133,7 @@ def test_the_page_is_written_beside_the_json(tmp_path, compare):
     compare(*CURVES, "--where", "eval_type=mppi", "--html", "out/report.html")
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     assert "runs/{task}/jumpy" in page
+    assert "--where eval_type=mppi --html out/report.html" in page
     assert "post hoc" in page.lower()
 
 
@@ -187,7 +188,7 @@ def test_the_version_is_the_package_s():
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
-        (["compare", "--help"], {"numpy", "pytest"}),
+        (["compare", "--help"], {"numpy", "pytest", "levergate.report"}),
         (["compare", *LISTS], {"jax", "worldmodels", "pandas", "pytest", "google.protobuf"}),
     ],
 )

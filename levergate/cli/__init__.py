@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from levergate.cli import compare, init, probe, store
+from levergate.cli import compare, export, init, probe, store
 from levergate.errors import LevergateError
 
 BAD_INPUT = 2
@@ -18,7 +18,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        args = _parser().parse_args(argv)
+        words = sys.argv[1:] if argv is None else argv
+        args = _parser().parse_args(words, argparse.Namespace(words=words))
         args.run(args)
         sys.stdout.flush()
     except LevergateError as error:
@@ -49,6 +50,6 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="levergate", description="Does this idea really work?")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (compare, probe, init, store):
+    for command in (compare, probe, export, init, store):
         command.add_to(commands)
     return parser

@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -245,7 +246,7 @@ def _compare(args: argparse.Namespace) -> None:
         **evidence,
     }
     if args.html:
-        _write_page(args.html, row)
+        _write_page(args.html, row | {"command": shlex.join(["levergate", *args.words])})
     if args.json:
         del row["curves"]
         print(json.dumps(row, indent=2, allow_nan=False))

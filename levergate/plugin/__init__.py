@@ -5,6 +5,7 @@ import pytest
 from levergate.plugin import options
 from levergate.plugin.finishing import Finishing
 from levergate.plugin.previewing import Previewing
+from levergate.plugin.publishing import Publishing
 from levergate.plugin.running import Running
 from levergate.plugin.selection import Selection, campaign_root
 
@@ -25,7 +26,9 @@ def pytest_configure(config: pytest.Config) -> None:
     _take_over_from_xdist(config)
     selection = Selection(config)
     running = Running(selection)
-    for stage in (selection, running, Previewing(selection), Finishing(selection, running)):
+    publishing = Publishing(selection, running)
+    finishing = Finishing(selection, running, publishing)
+    for stage in (selection, running, Previewing(selection), publishing, finishing):
         config.pluginmanager.register(stage)
 
 

@@ -4,24 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from functools import partial
 
 import pytest
 
 from levergate.campaign import Campaign
 from levergate.closing import close_trial
 from levergate.errors import LevergateError, short_path
-from levergate.ledger import Ledger, update_ledger
+from levergate.ledger import Ledger
+from levergate.plugin.publishing import Publishing
 from levergate.plugin.running import Running
 from levergate.plugin.selection import Selection
 from levergate.report.labels import withdrawn_text
 from levergate.report.text import ledger_table
-from levergate.row import Row, ledger_row
 
 
 class Finishing:
-    def __init__(self, selection: Selection, running: Running) -> None:
-        self._selection, self._running = selection, running
+    def __init__(self, selection: Selection, running: Running, publishing: Publishing) -> None:
+        self._selection, self._running, self._publishing = selection, running, publishing
         self._summary: list[str] = []
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -36,7 +35,7 @@ class Finishing:
                     None, [close_trial(trial, session.config.option.gate_record)]
                 )
         with self._reporting(session):
-            self._summarise(campaign, self._update_ledger(campaign))
+            self._summarise(campaign, self._publishing.publish(trials))
 
     def _summarise(self, campaign: Campaign, ledger: Ledger) -> None:
         rows = ledger.rows
@@ -59,16 +58,3 @@ class Finishing:
         except LevergateError as error:
             self._summary.append(str(error))
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-
-    def _update_ledger(self, campaign: Campaign) -> Ledger:
-        reached: list[Row] = []
-        unreached: list[Row] = []
-        for trial in self._running.started:
-            row = ledger_row(trial)
-            stopped_before = trial in self._selection.gated and not trial.is_judged
-            (unreached if stopped_before and row["verdict"] == "incomplete" else reached).append(
-                row
-            )
-        return update_ledger(
-            campaign, reached, unreached, partial(self._selection.still_exists, campaign.root)
-        )

@@ -88,10 +88,9 @@ def _failed(
         label = "Peak and final win, but this gate asks for something else."
     else:
         label = f"{verdict.upper()}: {reason or trial.evidence.dead or f'{check.name} failed.'}"
-    lines = [label]
-    if check.source:
-        lines += _assertion(error, trial)
-    check.outcome, check.message = "failed", "\n".join(lines)
+    details = _assertion(error, trial) if check.source else []
+    check.outcome, check.message = "failed", "\n".join(details) or label
+    lines = [label, *details]
     for measure in measures:
         if isinstance(measure, Measure) and measure.was_read:
             judged = at_strictest_margin(measure.comparison, measure.name, measure.claims)

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 
@@ -10,6 +10,7 @@ import pytest
 
 from levergate.runner import Show
 
+WHILE_WAITING = pytest.StashKey[Callable[[], None]]()  # called again and again
 _SECONDS_BETWEEN_LINES = 20
 _SECONDS_TO_SEE_A_PACE = 3
 
@@ -46,8 +47,14 @@ class ProgressDisplay:
         capture = self._config.pluginmanager.get_plugin("capturemanager")
         with (
             capture.global_and_fixture_disabled() if capture else nullcontext(),
-            self._bar() if sys.stdout.isatty() else nullcontext(self._print_line) as show,
+            self._bar() if sys.stdout.isatty() else nullcontext(self._print_line) as draw,
         ):
+
+            def show(done: float, total: int, note: str) -> None:
+                draw(done, total, note)
+                if meanwhile := self._config.stash.get(WHILE_WAITING, None):
+                    meanwhile()
+
             yield show
 
     @contextmanager

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Generator
 from contextlib import suppress
 from typing import Any
@@ -14,6 +15,7 @@ from levergate.measure import MEASURES
 from levergate.plugin import outcomes
 from levergate.plugin.items import LINK, MEASURES_GIVEN
 from levergate.plugin.selection import Selection
+from levergate.plugin.watching import watch
 from levergate.study import StudyTrial
 from levergate.trial import Trial
 
@@ -64,7 +66,12 @@ class Running:
         return [trial for trial in self._selection.gated if not _blocker(trial)]
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_call(self) -> Generator[None]:
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
+        if LINK in item.stash and isinstance(item, pytest.Function):
+            seen = item.stash[LINK][1].seen
+            for name in inspect.signature(item.obj).parameters:
+                if name in item.funcargs:
+                    item.funcargs[name] = watch(item.funcargs[name], name, seen)
         self._in_call = True
         try:
             yield

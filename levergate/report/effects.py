@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from levergate.report import formats
-from levergate.report.labels import Record
+from levergate.report.labels import GATED_MEASURES, Record
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class Effect:
     @property
     def interval_text(self) -> str:
         return formats.interval(self.low, self.high, self._write)
+
+    @property
+    def text(self) -> str:
+        return f"{self.difference_text} {self.interval_text}"
 
     @property
     def margin_text(self) -> str:
@@ -59,3 +63,8 @@ def relative_effect(result: Record) -> Effect:
         True,
         effect.verdict,
     )
+
+
+def gains(row: Record) -> dict[str, Effect]:
+    """The overall effects that the verdict rests on, by measure."""
+    return {it: relative_effect(row[it]["overall"]) for it in GATED_MEASURES if row.get(it)}

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 from levergate.report import labels
-from levergate.report.effects import Effect, relative_effect
+from levergate.report.effects import gains, relative_effect
 from levergate.report.figures.axes import Axis
 from levergate.report.figures.forest import shared_axis
 from levergate.report.labels import ARMS, Record
@@ -50,11 +50,8 @@ class Entry:
         self.comparisons: dict[str, Record] = {
             measure: row[measure] for measure in labels.MEASURES if row.get(measure)
         }
-        self.gains: dict[str, Effect] = {
-            measure: relative_effect(comparison["overall"])
-            for measure, comparison in self.comparisons.items()
-            if measure in labels.GATED_MEASURES
-        }
+        self.gains = gains(row)
+        self.warnings = labels.warnings(row)
         self.summaries: dict[str, Record] = {
             measure: comparison["summary"]
             for measure, comparison in self.comparisons.items()
@@ -75,6 +72,25 @@ class Entry:
         if self.is_debug:
             return "debug"
         return "unfinished" if self.row["verdict"] in labels.UNJUDGED else "judged"
+
+    @property
+    def rank(self) -> int:
+        """Its verdict's place, from the best."""
+        return [*labels.CRITERION, *labels.VERDICTS].index(self.row["verdict"])
+
+    @property
+    def margin(self) -> str:
+        """One, or those of peak and final where they differ."""
+        return " and ".join(dict.fromkeys(gain.margin_text for gain in self.gains.values()))
+
+    @property
+    def keywords(self) -> str:
+        """What the filter searches."""
+        row, criterion = self.row, self.row.get("criterion") or {}
+        words = [row.get(it) for it in ("name", "verdict", "profile", "hypothesis")]
+        words += [criterion.get(it) for it in ("verdict", "prediction", "outcome")]
+        tasks = dict.fromkeys([*(task.name for task in self.tasks), *(row.get("pilot") or ())])
+        return " ".join(filter(None, [*words, *self.warnings, *tasks]))
 
     @property
     def is_ragged(self) -> bool:
@@ -115,14 +131,19 @@ class Group:
     def names_profiles(self) -> bool:
         return len({entry.row["profile"] for entry in self.entries}) > 1
 
+    @cached_property
+    def margin(self) -> str:
+        """The one that every entry was judged at, if there is one."""
+        margins = {entry.margin for entry in self.entries if entry.gains}
+        return margins.pop() if len(margins) == 1 else ""
+
     def axis(self) -> Axis:
         return shared_axis(gain for entry in self.entries for gain in entry.gains.values())
 
 
 def arrange(rows: Sequence[Record]) -> list[Group]:
-    """The groups that have rows, each with its wins first."""
-    order = [*labels.CRITERION, *labels.VERDICTS]
-    entries = sorted(map(Entry, rows, _anchors(rows)), key=lambda e: order.index(e.row["verdict"]))
+    """The groups that have rows, each with its wins first, and then its largest final gains."""
+    entries = sorted(map(Entry, rows, _anchors(rows)), key=_place)
     studies = [entry for entry in entries if entry.row.get("study")]
     entries = [entry for entry in entries if not entry.row.get("study")]
     controls = [entry for entry in entries if entry.row.get("control")]
@@ -137,22 +158,15 @@ def arrange(rows: Sequence[Record]) -> list[Group]:
     return [group for group in groups if group.entries]
 
 
-def arms_in(tasks: Record) -> list[str]:
-    found = {arm: None for arms in tasks.values() for arm in arms}
-    return list(found if "agent" in found else dict.fromkeys([*ARMS, *found]))
+def quantities_in(tasks: Record) -> list[str]:
+    """The names in {task: {arm: {name: value}}}."""
+    each_arm = (values for arms in tasks.values() for values in arms.values())
+    return list(dict.fromkeys(name for values in each_arm for name in values))
 
 
-def side_by_side(tasks: Record) -> dict[str, dict[str, list[Any]]]:
-    """{task: {arm: {name: value}}} as {task: {name: a value for each arm}}, less empty tasks."""
-    table = {}
-    for task, arms in tasks.items():
-        columns = [arms.get(arm) or {} for arm in arms_in(tasks)]
-        lines = {
-            name: [column.get(name) for column in columns] for each in columns for name in each
-        }
-        if lines:
-            table[task] = lines
-    return table
+def _place(entry: Entry) -> tuple[int, float]:
+    final = entry.gains.get("final")
+    return entry.rank, -final.difference if final and final.relative else 0
 
 
 def _seeds(arm: str, results: Mapping[str, Record], curves: Sequence[Record]) -> Iterator[Seed]:

@@ -8,9 +8,9 @@ ABSENT = "-"
 
 _TERMINAL_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 # Control codes other than the newline, direction overrides (they reorder the text that follows)
-# and lone surrogates (undecodable file names, which UTF-8 cannot write).
+# and what UTF-8 or XML cannot hold, such as the lone surrogates of undecodable file names.
 _UNPRINTABLE = re.compile(
-    r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
+    r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
 )
 
 

@@ -1,54 +1,77 @@
-"""The report: one HTML file that needs no other, and no script."""
+"""The report: one HTML file that needs no other. It can be read with scripts off."""
 
-from collections.abc import Sequence
+import base64
+import hashlib
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from functools import cache
-from pathlib import Path
+from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from levergate.report import effects, entries, formats, labels, probes, studies
-from levergate.report.figures import curves, forest, probes_graph, profile, scores
-from levergate.report.figures import probes as probe_charts
+from levergate.report import effects, entries, formats, labels, probes, sentences, studies, styles
+from levergate.report.exports import figures, latex, markdown, spreadsheet
+from levergate.report.figures import curves, forest, panels, profile, scores
 from levergate.report.labels import Record
 
-_TEMPLATES = Path(__file__).with_name("templates")
+_MOST_DRAWN_AT_ONCE = 50
 
 
 def render(
-    rows: Sequence[Record], title: str = "Gate report", withdrawn: Sequence[Record] = ()
+    rows: Sequence[Record],
+    title: str = "Gate report",
+    withdrawn: Sequence[Record] = (),
+    pending: Sequence[Record] = (),
 ) -> str:
     """The whole page for the ledger's `rows`. Write it as UTF-8."""
+    groups = entries.arrange(rows)
+    script = (styles.TEMPLATES / "page.js").read_text(encoding="utf-8")
     return (
         _environment()
         .get_template("page.html.j2")
         .render(
             title=title,
-            style=_style(),
+            script=Markup(script),
+            script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             profiles=list(dict.fromkeys(row["profile"] for row in rows)),
             counts=labels.count_findings(rows),
             qualified=labels.count_findings(filter(labels.caveats, rows)),
             failed_controls=labels.failed_controls(rows),
             withdrawn=withdrawn,
-            groups=entries.arrange(rows),
+            pending=pending,
+            now=datetime.now(UTC),
+            groups=groups,
+            defers=len(rows) > _MOST_DRAWN_AT_ONCE,
+            downloads=_downloads(rows, pending, groups),
         )
     )
 
 
 def render_probe(result: Record, title: str) -> str:
     """The page for one `Criterion.to_json()`."""
-    page = _environment().get_template("probes_page.html.j2")
-    return page.render(title=title, style=_style(), result=result)
+    return _environment().get_template("probes_page.html.j2").render(title=title, result=result)
 
 
-def _style() -> Markup:
-    return Markup((_TEMPLATES / "page.css").read_text(encoding="utf-8"))
+def _downloads(
+    rows: Sequence[Record], pending: Sequence[Record], groups: Sequence[entries.Group]
+) -> Iterator[tuple[str, str, str]]:
+    """The label, file name and address of each export that the page carries."""
+    exports = [
+        ("CSV", "ledger.csv", "text/csv", spreadsheet.render(rows, pending)),
+        ("Markdown", "ledger.md", "text/markdown", markdown.render(rows, pending)),
+        ("LaTeX", "ledger.tex", "application/x-tex", latex.render(rows, pending)),
+    ]
+    if groups and any(entry.gains for entry in groups[0].entries):
+        exports.append(("SVG", "forest.svg", "image/svg+xml", figures.forest_plot(groups[0])))
+    for label, name, kind, text in exports:
+        yield label, name, f"data:{kind};charset=utf-8,{quote(text, safe=' /:;,=+()[]{}')}"
 
 
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES),
+        loader=FileSystemLoader(styles.TEMPLATES),
         autoescape=True,
         finalize=_printable,
         undefined=StrictUndefined,
@@ -62,16 +85,16 @@ def _environment() -> Environment:
         labels=labels,
         curves=curves,
         forest=forest,
+        panels=panels.panels,
         probes=probes,
-        probe_charts=probe_charts,
-        probe_graph=probes_graph,
         profile=profile,
         scores=scores,
+        sentences=sentences,
         studies=studies,
+        style=styles.page_style,
         relative_effect=effects.relative_effect,
         stated_effect=effects.stated_effect,
-        arms_in=entries.arms_in,
-        side_by_side=entries.side_by_side,
+        quantities_in=entries.quantities_in,
     )
     return environment
 

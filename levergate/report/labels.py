@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from levergate.report import formats
+
 Record = Mapping[str, Any]
 """A ledger row, or a part of one, as it is stored in JSON."""
 
@@ -14,6 +16,7 @@ MEASURES = {
     "area": "The mean of the whole curve.",
 }
 GATED_MEASURES = ("peak", "final")
+USUAL_MARGIN = formats.percent(0.10)
 ARMS = ("baseline", "candidate")
 
 VERDICTS = {
@@ -34,6 +37,10 @@ CRITERION = {
     "redundant": "The value can be read off, and the communities already follow it.",
 }
 STUDY = "What the probes predict for abstraction. Figures are means over the runs."
+GAIN = "A gain is a share of the baseline's mean or, over several tasks, of both arms' mean."
+PREDICTION = "What the baseline's probes predicted for abstraction, and how that came out."
+PENDING = "These had not finished when the ledger was written, and have no verdict."
+LIVENESS = "Built in: the lever must change what its pilots learn or do."
 UNJUDGED = ("killed", "incomplete", "error")
 CONTROL = "A control has a known answer and checks the harness. It is not a finding."
 
@@ -89,6 +96,12 @@ def is_uncalibrated(comparison: Record) -> bool:
 def caveats(row: Record) -> list[Caveat]:
     """Those that apply to `row`, gravest first."""
     return [caveat for caveat, applies in _APPLIES.items() if applies(row)]
+
+
+def warnings(row: Record) -> list[str]:
+    """All that must go wherever the verdict goes: its caveats, and any harm that it hides."""
+    harmed = [] if row["verdict"] == "harmful" else harmed_tasks(row)
+    return [it.label for it in caveats(row)] + [f"harms {', '.join(harmed)}"] * bool(harmed)
 
 
 def withdrawn_text(withdrawn: Sequence[Record]) -> str:

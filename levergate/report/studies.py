@@ -25,6 +25,17 @@ def groups(row: Record) -> Iterator[tuple[str, Sequence[Record]]]:
             yield task if row.get("study") else f"{task}, {arm}", results
 
 
+def results(row: Record) -> list[Record]:
+    return [result for _, each in groups(row) for result in each]
+
+
+def illustrated(row: Record) -> Iterator[tuple[str, Sequence[Record]]]:
+    """The groups to show in full. Those behind a prediction are the same for many levers."""
+    for label, each in groups(row):
+        if not (row.get("criterion") and label.endswith(", baseline")):
+            yield label, each
+
+
 def figures(results: Sequence[Record]) -> list[str]:
     """Means over these results, in the order of `HEADINGS`."""
     cells = []

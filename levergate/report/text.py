@@ -5,14 +5,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Container, Sequence
 
-from levergate.report import formats, labels, studies
-from levergate.report.effects import relative_effect, stated_effect
+from levergate.report import formats, labels, sentences, studies
+from levergate.report.effects import gains, stated_effect
 from levergate.report.labels import Record
 
 WIDTH = 100
 _GAP = "  "
 _TASKS_SHOWN_BY_SEED = 5
-_USUAL_MARGIN = formats.percent(0.10)
 
 
 def ledger_table(rows: Sequence[Record]) -> str:
@@ -39,8 +38,7 @@ def ledger_table(rows: Sequence[Record]) -> str:
 
 def _study_lines(rows: Sequence[Record], usual_profile: str) -> list[str]:
     def cells(row: Record) -> list[str]:
-        results = [result for _, each in studies.groups(row) for result in each]
-        figures = dict(zip(studies.HEADINGS, studies.figures(results), strict=True))
+        figures = dict(zip(studies.HEADINGS, studies.figures(studies.results(row)), strict=True))
         stated = [formats.one_line(row["name"]), row["verdict"].upper()]
         stated += [labels.gates_outcome(row) or formats.ABSENT, str(row["seeds"])]
         return stated + [figures[name] for name in shown]
@@ -119,15 +117,10 @@ def comparison_table(measure: str, comparison_json: Record, seeds: bool = True) 
 
 
 def _ledger_cells(row: Record) -> list[str]:
-    gains = []
-    for measure in labels.GATED_MEASURES:
-        if row.get(measure):
-            effect = relative_effect(row[measure]["overall"])
-            gains.append(f"{effect.difference_text} {effect.interval_text}")
-        else:
-            gains.append(formats.ABSENT)
+    found = gains(row)
+    stated = [found[it].text if it in found else formats.ABSENT for it in labels.GATED_MEASURES]
     outcome = labels.gates_outcome(row) or formats.ABSENT
-    return [row["name"], row["verdict"].upper(), outcome, str(row["seeds"]), *gains]
+    return [row["name"], row["verdict"].upper(), outcome, str(row["seeds"]), *stated]
 
 
 def _ledger_remarks(row: Record, usual_profile: str) -> list[str]:
@@ -135,17 +128,15 @@ def _ledger_remarks(row: Record, usual_profile: str) -> list[str]:
     if row["profile"] not in (usual_profile, "debug"):
         marks.append(f"{row['profile']} profile")
     remarks = [" ".join(marks)] if marks else []
-    margins = {
-        measure: relative_effect(row[measure]["overall"]).margin_text
-        for measure in labels.GATED_MEASURES
-        if row.get(measure)
-    }
-    if set(margins.values()) - {_USUAL_MARGIN}:
+    margins = {measure: effect.margin_text for measure, effect in gains(row).items()}
+    if set(margins.values()) - {labels.USUAL_MARGIN}:
         remarks.append("margin " + ", ".join(f"{each} on {name}" for name, each in margins.items()))
     if harmed := labels.harmed_tasks(row):
         remarks.append(f"harms {', '.join(harmed)}")
     if row["verdict"] in (*labels.UNJUDGED, "split"):
         remarks.append(labels.short_reason(row))
+    if criterion := row.get("criterion"):
+        remarks.append(f"criterion predicted {sentences.prediction(criterion)}")
     return remarks
 
 

@@ -71,6 +71,7 @@ def campaign():
         "outcome": "passed",
         "source": "def test_peak(peak):\n    assert peak.wins(by=0.10)",
         "message": "",
+        "seen": {"peak.wins(by=0.1)": "True: +100.0 [+94.2, +105.8]"},
     }
     mechanism = {
         "name": "test_latents_move_less",
@@ -79,6 +80,7 @@ def campaign():
         "source": "def test_latents_move_less(pilot):\n"
         "    assert pilot.candidate.drift < pilot.baseline.drift",
         "message": "assert 0.75 < 0.25",
+        "seen": {"pilot.candidate.drift": "0.75", "pilot.baseline.drift": "0.25"},
     }
     return [
         plant_row("consistency", base, plant_arm(800), control=True),
@@ -100,6 +102,17 @@ def campaign():
             },
             environment={"jax": "0.10.2", "device": "cpu"},
             notes=["Run on two cores."],
+            recorded=True,
+            evidence="reports/evidence/laptop/quarter_more",
+            command="pytest gates/test_quarter_more.py",
+            power={"gain": 0.2, "spread": 0.08, "runs": 3},
+            criterion={
+                "verdict": "redundant",
+                "prediction": "no gain",
+                "tasks": {"Reach": "redundant"},
+                "outcome": "falsified",
+                "sentence": "No gain was predicted, and the lever won.",
+            },
         ),
         plant_row("noisy", plant_arm(400, 150), plant_arm(440, 150), post_hoc=True),
         plant_row("quarter_less", base, plant_arm(300)),
@@ -128,6 +141,8 @@ def row_saying():
         first = candidate[0]
         candidate[0] = Curve(text, first.steps, first.returns, diverged=True)
         check = {"name": text, "outcome": "failed", "source": text, "message": text}
+        check["seen"] = {text: text}
+        criterion = {"verdict": "headroom", "prediction": "none", "outcome": "untested"}
         return plant_row(
             text,
             {text: plant_arm(400), "Reach": plant_arm(400)},
@@ -142,6 +157,8 @@ def row_saying():
             looks=[{"seeds": 5, "alpha": 0.025, "decision": text}],
             compute={text: {"candidate": {"planner": text}}},
             environment={text: text},
+            criterion={**criterion, "tasks": {text: "headroom"}, "sentence": text},
+            **dict.fromkeys(("file", "command", "evidence"), text),
         )
 
     return build

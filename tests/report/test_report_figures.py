@@ -64,7 +64,7 @@ def test_tick_labels_are_short(value, label):
 
 
 def test_a_forest_lane_places_zero_margin_interval_and_estimate():
-    lane = forest.lane(gain(0.25, 0.15, 0.4), Axis(-0.5, 0.5, 0, 100))
+    lane = forest.lane(gain(0.25, 0.15, 0.4), Axis(-0.5, 0.5, 0, 100), "peak")
     assert marks(lane, "zero")[0].get("x1") == "50.0%"
     assert marks(lane, "margin")[0].get("x1") == "60.0%"
     assert [marks(lane, "interval")[0].get(end) for end in ("x1", "x2")] == ["65.0%", "90.0%"]
@@ -76,11 +76,11 @@ def test_a_wild_interval_runs_off_the_axis_with_arrows():
     wild = gain(0.2, -40, 40)
     axis = forest.shared_axis([gain(0.25, 0.15, 0.4), gain(0, -0.1, 0.1), wild])
     assert axis.high < 2
-    assert len(marks(forest.lane(wild, axis), "arrow")) == 2
+    assert len(marks(forest.lane(wild, axis, "peak"), "arrow")) == 2
 
 
 def test_an_estimate_off_the_axis_is_not_drawn_at_a_false_value():
-    lane = forest.lane(gain(3, None, None), Axis(-0.5, 0.5, 0, 100))
+    lane = forest.lane(gain(3, None, None), Axis(-0.5, 0.5, 0, 100), "peak")
     assert [len(marks(lane, style)) for style in ("arrow", "estimate", "interval")] == [1, 0, 0]
 
 

@@ -9,8 +9,8 @@ from levergate.report.html import render
 
 
 def words(page):
-    """The page's text, without its style sheet and tags."""
-    return " ".join(re.sub(r"<style>.*?</style>|<[^>]+>", " ", page, flags=re.DOTALL).split())
+    """The page's text, without its style sheet, script and tags."""
+    return " ".join(re.sub(r"<(style|script)>.*?</\1>|<[^>]+>", " ", page, flags=re.DOTALL).split())
 
 
 def test_rendering_imports_no_numerical_library():
@@ -105,3 +105,25 @@ def test_an_incomplete_lever_with_winning_evidence_is_not_a_win(arm, row):
 def test_unequal_seed_counts_are_not_presented_as_equal(arm, row):
     assert "At least 4 seeds" in words(render([row("lever", arm(400), arm(500, seeds=4))]))
     assert "At least" not in render([row("lever", arm(400), arm(500))])
+
+
+def test_experiments_still_to_come_are_listed_and_not_counted(campaign):
+    text = words(render(campaign, pending=[{"name": "next_up", "profile": "laptop"}]))
+    for expected in ("2 of 8 levers won so far", "1 experiment still to come", "next_up (laptop)"):
+        assert expected in text
+    assert "so far" not in words(render(campaign))
+
+
+def test_a_quoted_sentence_still_says_that_it_is_post_hoc_stale_or_debug(campaign):
+    sentences = " ".join(re.findall(r'<p class="sentence">(.*?)</p>', render(campaign)))
+    assert re.findall(r"\((.+?)\)\.", sentences) == ["stale", "post hoc", "debug"]
+
+
+def test_a_design_with_no_stated_power_says_so(campaign):
+    row = {**campaign[2], "power": {"gain": None, "spread": None, "runs": 1}}
+    assert "no gain could be stated for 80% power from 1 baseline pilot" in words(render([row]))
+
+
+def test_the_sentence_says_when_the_gates_and_the_verdict_disagree(campaign):
+    assert "but its own gates failed." in render([{**campaign[2], "passed": False}])
+    assert "its own gates" not in render(campaign)

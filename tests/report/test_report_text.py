@@ -140,3 +140,8 @@ def test_the_ledger_says_which_profile_each_row_is_from(campaign, bare_row):
     table = ledger_table([*campaign, bare_row("large", "killed", profile="paper")])
     assert "Profile: laptop, except where marked." in table
     assert "paper profile" in beneath(table, "large")
+
+
+def test_the_criterion_s_prediction_stands_under_its_lever(campaign):
+    remarks = beneath(ledger_table(campaign), "quarter_more")
+    assert "criterion predicted no gain (redundant): falsified" in remarks

@@ -12,6 +12,9 @@ from levergate.report.effects import Effect
 from levergate.report.figures.axes import Axis, tick_label
 from levergate.report.figures.svg import element, glyphs
 
+_NO_GAIN = "no relative gain: the baseline is zero"
+GLYPHS = {"peak": "circle", "final": "diamond", "area": "square"}
+
 
 def shared_axis(effects: Iterable[Effect]) -> Axis:
     """An axis of relative gain. A wild interval runs off it, so as not to flatten the others."""
@@ -39,10 +42,10 @@ def ruler(axis: Axis) -> Markup:
     return element("svg", "forest-ruler", *marks, aria_hidden="true")
 
 
-def lane(effect: Effect, axis: Axis) -> Markup:
+def lane(effect: Effect, axis: Axis, measure: str) -> Markup:
     """One estimate and its interval. An arrowhead marks whatever runs off the axis."""
     if not effect.relative:
-        return element("span", "quiet", "no relative gain: the baseline is zero")
+        return element("svg", "forest", element("text", "", _NO_GAIN, x="4%", y="50%", dy=4))
     zero, margin = _position(axis, 0), _position(axis, effect.margin)
     marks = [element("line", "zero", x1=zero, x2=zero, y1=0, y2="100%")]
     if effect.margin <= axis.high:
@@ -58,12 +61,9 @@ def lane(effect: Effect, axis: Axis) -> Markup:
     if max(ends) > axis.high:
         marks.append(_mark("arrow", "right", _position(axis, axis.high)))
     if axis.low <= effect.difference <= axis.high:
-        marks.append(_mark("estimate", "circle", _position(axis, effect.difference)))
+        marks.append(_mark("estimate", GLYPHS[measure], _position(axis, effect.difference)))
 
-    label = (
-        f"{effect.verdict}: {effect.difference_text} {effect.interval_text}, "
-        f"margin {effect.margin_text}"
-    )
+    label = f"{measure} {effect.verdict}: {effect.text}, margin {effect.margin_text}"
     return element("svg", f"forest {effect.verdict}", *marks, role="img", aria_label=label)
 
 

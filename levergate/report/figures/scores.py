@@ -12,6 +12,10 @@ _LANE = 15
 _BAND = 2 * _LANE + 10
 
 
+def height(task: Task) -> int:
+    return len(task.results) * _BAND + 36
+
+
 def strips(task: Task) -> Markup:
     """The figure for `task`. An upright tick is an arm's mean, and a cross a diverged seed."""
     every = (score for seed in task.seeds for score in seed.scores.values())
@@ -40,5 +44,5 @@ def strips(task: Task) -> Markup:
 
     bottom = len(task.results) * _BAND
     label = f"The score of each seed on {formats.one_line(task.name)}"
-    size = (CHART_SIZE[0], bottom + 36)
+    size = (CHART_SIZE[0], height(task))
     return picture("chart strips", label, size, [*marks, *bottom_ruler(x, bottom, "score")])

@@ -11,6 +11,7 @@ ARM_GLYPHS = {"baseline": "square", "candidate": "circle"}
 _GLYPHS = {
     "circle": "m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0z",
     "square": "m-3-3h6v6h-6z",
+    "diamond": "m0-4l4 4l-4 4l-4-4z",
     "cross": "m-4-4l8 8m0-8l-8 8",
     "left": "l8-4.5v9z",
     "right": "l-8-4.5v9z",
