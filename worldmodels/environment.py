@@ -44,7 +44,7 @@ class Environment:
 
     @property
     def spaces(self) -> Spaces:
-        return Spaces(self._whole.obs.shape[0], self.simulator.action_size, self.terminates)
+        return Spaces(len(self.blank.observation), self.simulator.action_size, self.terminates)
 
     # Jitted so that training and evaluation share one trace of the simulator, which takes seconds.
     @cached_property

@@ -27,6 +27,18 @@ class Learner(NamedTuple):
     updates: Array
     gradient_norms: dict[str, Array]  # summed over updates: the agent's, and each lever's loss
 
+    def after_update(self, model: Model, moments: Any, scale: Array, norm: Array) -> "Learner":
+        """`norm` is that of the agent's gradient."""
+        rate = model.config.target_rate
+        return self._replace(
+            model=model,
+            target_q=optax.incremental_update(model.params["q"], self.target_q, rate),
+            scale=scale,
+            moments=moments,
+            updates=self.updates + 1,
+            gradient_norms=self.gradient_norms | {AGENT: self.gradient_norms[AGENT] + norm},
+        )
+
 
 def start(model: Model) -> Learner:
     fresh = optax.scale_by_adam().init
@@ -101,14 +113,7 @@ def update_agent(
     gradient, q_scale = jax.grad(prior_loss, has_aux=True)(params["policy"])
     descend("policy", clip(gradient, config.gradient_clip)[0], config.learning_rate, eps=1e-5)
 
-    return learner._replace(
-        model=model.with_params(**params),
-        target_q=optax.incremental_update(params["q"], learner.target_q, config.target_rate),
-        scale=q_scale,
-        moments=moments,
-        updates=learner.updates + 1,
-        gradient_norms=learner.gradient_norms | {AGENT: learner.gradient_norms[AGENT] + norm},
-    )
+    return learner.after_update(model.with_params(**params), moments, q_scale, norm)
 
 
 def _update_levers(

@@ -57,6 +57,7 @@ class Training(NamedTuple):
     memory: Any  # the planner's
     age: Array  # decisions into the episode
     bonuses: dict[str, Array]  # the summed size of each lever's bonus
+    unrewarded: Array  # decisions before the task first gave a reward
 
     def key(self, stream: Stream, counter: Array | int) -> Array:
         return jax.random.fold_in(self.streams[stream], counter)
@@ -74,6 +75,7 @@ def start(environment: Environment, capacity: int, model: Model, key: Array) -> 
         memory=planner_of(model).memory,
         age=jnp.int32(environment.episode_decisions),  # over, so the loop begins with a reset
         bonuses={hooks.name_of(it): jnp.zeros(()) for it in hooks.having(model.levers, "bonus")},
+        unrewarded=jnp.int32(0),
     )
 
 
@@ -121,8 +123,14 @@ def _collect(environment: Environment, state: Training, is_random: Array) -> Tra
     after = environment.step(before, action)
     step = before.leading_to(action, after)
     state, reward = show_levers(state, model, step, steps + environment.action_repeat)
-    stored = replay.add(state.replay, step._replace(reward=reward), state.age + 1)
-    return state._replace(replay=stored, outcome=after, memory=memory, age=state.age + 1)
+    still_unrewarded = (state.unrewarded == state.replay.added) & (step.reward <= 0)
+    return state._replace(
+        replay=replay.add(state.replay, step._replace(reward=reward), state.age + 1),
+        outcome=after,
+        memory=memory,
+        age=state.age + 1,
+        unrewarded=state.unrewarded + still_unrewarded,
+    )
 
 
 def _learn(environment: Environment, state: Training, updates: Array) -> Training:

@@ -16,37 +16,35 @@ from worldmodels.model import Model
 Score = Callable[[Array, Array, Array], Array]
 """(latents [candidate, latent], actions [horizon, candidate, action], key) -> [candidate]"""
 
-Move = Callable[[Array, Array], tuple[Array, Array]]
-"""(latents, actions) -> (the reward on the way, the latents reached)"""
+Move = Callable[[Array, Array, Array], tuple[Array, Array, Array | float]]
+"""(moves so far, latents, actions) -> (the reward on the way, the latents reached, the discount)"""
 
 
-def imagine(
-    model: Model, move: Move, discount: Array | float, latent: Array, actions: Array
-) -> tuple[Array, Array, Array]:
+def imagine(model: Model, move: Move, latent: Array, actions: Array) -> tuple[Array, Array, Array]:
     """Make a move for each of `actions` [move, ..., candidate, action].
 
     Gives each candidate's last latent, its discounted rewards, and the weight of what follows.
     """
 
-    def advance(carry: tuple[Array, Array, Array], action: Array) -> tuple[Any, None]:
-        latent, total, weight = carry
-        reward, latent = move(latent, action)
+    def advance(carry: tuple[Array, Array, Array], due: tuple[Array, Array]) -> tuple[Any, None]:
+        (latent, total, weight), (made, action) = carry, due
+        reward, latent, discount = move(made, latent, action)
         return (latent, total + weight * reward, weight * discount * model.goes_on(latent)), None
 
-    candidates = actions.shape[-2]
+    candidates, made = actions.shape[-2], jnp.arange(len(actions))
     carry = (latent, jnp.zeros(candidates), jnp.ones(candidates))
     if len(latent) < candidates:  # one latent for all, which the first move tells apart
-        carry, actions = advance(carry, actions[0])[0], actions[1:]
-    return jax.lax.scan(advance, carry, actions)[0]
+        carry, made, actions = advance(carry, (made[0], actions[0]))[0], made[1:], actions[1:]
+    return jax.lax.scan(advance, carry, (made, actions))[0]
 
 
 def estimate_return(model: Model, latent: Array, actions: Array, key: Array) -> Array:
     """The discounted rewards along each candidate, plus the value where it ends."""
 
-    def move(latent: Array, action: Array) -> tuple[Array, Array]:
-        return model.reward(latent, action), model.next(latent, action)
+    def move(_: Array, latent: Array, action: Array) -> tuple[Array, Array, float]:
+        return model.reward(latent, action), model.next(latent, action), model.config.discount
 
-    latent, total, weight = imagine(model, move, model.config.discount, latent, actions)
+    latent, total, weight = imagine(model, move, latent, actions)
     policy_key, heads_key = jax.random.split(key)
     action, _ = model.sample_policy(latent, policy_key)
     return total + weight * model.two_heads(heads_key).q(latent, action).mean(axis=0)

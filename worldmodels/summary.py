@@ -37,6 +37,7 @@ def summarise(trainer: Trainer, progress: Progress) -> Run:
         },
         flops=flops.of_run(state, trainer.schedule),
         diagnostics={
+            "steps_before_reward": int(state.unrewarded) * trainer.schedule.action_repeat,
             "gradient_norm": norms.pop(AGENT),
             "lever_gradient_norm": sum(norms.values(), 0.0),
             **{f"{name}_gradient_norm": norm for name, norm in norms.items() if len(norms) > 1},

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from levergate.errors import LevergateError
 from levergate.stats import ScoreRange
 
 MENAGERIE_VARIABLE = "LEVERGATE_MENAGERIE"
+MOST_DISTRACTORS = 4096
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,11 @@ class Task:
         """What evaluations run."""
         return self
 
+    @property
+    def plain_name(self) -> str:
+        """The name under which a profile sets its schedule."""
+        return self.name
+
     def simulator(self) -> Any:
         """With Playground's reset, step and action_size."""
         # Playground takes seconds to import, so only a process that trains does.
@@ -44,6 +51,22 @@ class Task:
                 )
             mjx_env.MENAGERIE_PATH = type(mjx_env.MENAGERIE_PATH)(Path(folder).resolve())
         return registry.load(self.name, config_overrides={"impl": "jax"})
+
+
+@dataclass(frozen=True)
+class Distracted(Task):
+    """Such as CheetahRun+64: the task, with that many observations that nothing depends on."""
+
+    distractors: int = 0
+
+    @property
+    def plain_name(self) -> str:
+        return self.name.partition("+")[0]
+
+    def simulator(self) -> Any:
+        from worldmodels.distractors import WithDistractors
+
+        return WithDistractors(TASKS[self.plain_name].simulator(), self.distractors)
 
 
 @dataclass(frozen=True)
@@ -105,6 +128,14 @@ TASKS |= {task.name: task for task in (*_PUCKS, *_HELD_OUT)}
 def task_named(name: str) -> Task:
     if name in TASKS:
         return TASKS[name]
+    if distracted := re.fullmatch(r"(\w+)\+([1-9][0-9]{0,8})", name):
+        plain, count = task_named(distracted[1]), int(distracted[2])
+        if type(plain) is not Task or count > MOST_DISTRACTORS:
+            raise LevergateError(
+                f"{name}: distractors suit Playground's tasks, up to {MOST_DISTRACTORS:,} of them"
+            )
+        widened = replace(plain, name=name, cyclic=False)  # it observes more than its joints
+        return Distracted(**vars(widened), distractors=count)
     close = difflib.get_close_matches(name, TASKS, n=1)
     advice = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(TASKS)}"
     raise LevergateError(f"unknown task {name!r}: {advice}")

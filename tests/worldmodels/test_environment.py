@@ -6,13 +6,16 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from clock import Clock
 
 from levergate import LevergateError
 from levergate.arm import Setting
 from worldmodels import TDMPC2, environment
 from worldmodels.devices import compiled
-from worldmodels.profiles import PROFILES
-from worldmodels.tasks import PANDA_TASKS, PUCK_TASKS, TASKS
+from worldmodels.distractors import WithDistractors
+from worldmodels.environment import Environment
+from worldmodels.profiles import LAPTOP, PROFILES
+from worldmodels.tasks import PANDA_TASKS, PUCK_TASKS, TASKS, task_named
 
 
 @pytest.fixture(scope="module")
@@ -126,3 +129,37 @@ import os, sys, worldmodels
 print(os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"], "mujoco" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"false", b"False"]
+
+
+def test_distractors_are_a_stationary_autoregression_beside_unchanged_physics():
+    plain, distracted = (
+        Environment(it, 1, 10, False) for it in (Clock(), WithDistractors(Clock(), 4000))
+    )
+    key, action = jax.random.PRNGKey(3), jnp.ones(1)
+    first, bare = distracted.reset(key), plain.reset(key)
+    second = distracted.step(first, action)
+    third = distracted.step(second, action)
+    np.testing.assert_array_equal(second.observation[:3], plain.step(bare, action).observation)
+    noise = np.stack([it.observation[3:] for it in (first, second, third)])
+    assert distracted.spaces.observation_size == 4003
+    np.testing.assert_allclose(noise.std(axis=1), 1, atol=0.04)
+    np.testing.assert_allclose(np.corrcoef(noise)[0], [1, 0.95, 0.95**2], atol=0.01)
+
+
+def test_a_distracted_task_has_the_schedule_of_its_plain_one():
+    plain, distracted = (LAPTOP.resolve(it) for it in ("ReacherEasy", "ReacherEasy+32"))
+    assert (distracted[0].distractors, distracted[1:]) == (32, plain[1:])
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("Pucks+8", "suit Playground's tasks"),
+        ("CheetahRun+5000", "up to 4,096"),
+        ("Cheetah+8", "did you mean 'CheetahRun'"),
+        ("CheetahRun+0", "unknown task"),
+    ],
+)
+def test_distractors_that_cannot_be_had_are_refused(name, message):
+    with pytest.raises(LevergateError, match=message):
+        task_named(name)

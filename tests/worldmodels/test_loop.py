@@ -5,9 +5,11 @@ from dataclasses import replace
 import jax
 import numpy as np
 import pytest
-from clock import FALLS_AT_STEP, REPEAT, clock_trainer
+from clock import FALLS_AT_STEP, REPEAT, Clock, clock_trainer
 
+from worldmodels.environment import Environment
 from worldmodels.profiles import DEBUG
+from worldmodels.summary import summarise
 from worldmodels.training import train
 
 
@@ -80,3 +82,16 @@ def test_a_diverged_seed_scores_nan_and_spoils_no_later_seed(run):
     config = replace(DEBUG.config, learning_rate=float("inf"))
     assert np.isnan(train(clock_trainer(terminates=True, config=config), seed=0).returns).all()
     np.testing.assert_array_equal(train(clock_trainer(terminates=True), seed=0).returns, run[2])
+
+
+class Late(Clock):
+    """Pays only at an episode's 13th step."""
+
+    def step(self, state, action):
+        after = super().step(state, action)
+        return after._replace(reward=(after.obs[1] == 13).astype(float))
+
+
+def test_the_steps_before_the_first_reward_are_counted_once():
+    trainer = clock_trainer()._replace(environment=Environment(Late(), REPEAT, 10, False))
+    assert summarise(trainer, train(trainer, seed=0)).diagnostics["steps_before_reward"] == 12

@@ -6,7 +6,7 @@ import jax
 import optax
 from jax import Array
 
-from worldmodels.learner import AGENT, Learner, adam, clip, update_agent
+from worldmodels.learner import Learner, adam, clip, update_agent
 from worldmodels.replay import Steps
 from worldmodels.tokens.losses import behaviour_loss, world_loss
 from worldmodels.tokens.model import TokenModel
@@ -42,11 +42,4 @@ def _update(
         params[name], moments[name] = adam(
             model.params[name], gradient, learner.moments[name], rate
         )
-    return learner._replace(
-        model=model.with_params(**params),
-        target_q=optax.incremental_update(params["q"], learner.target_q, config.target_rate),
-        scale=scale,
-        moments=moments,
-        updates=learner.updates + 1,
-        gradient_norms=learner.gradient_norms | {AGENT: learner.gradient_norms[AGENT] + norm},
-    )
+    return learner.after_update(model.with_params(**params), moments, scale, norm)
