@@ -11,12 +11,15 @@ if TYPE_CHECKING:
     from levergate.discovery import Unclaimed as Unclaimed
     from levergate.errors import LevergateError as LevergateError
     from levergate.experiment import Experiment as Experiment
+    from levergate.experiment import Reference as Reference
     from levergate.experiment import Study as Study
     from levergate.logs import Logs as Logs
+    from levergate.prediction import falsifies_the_criterion as falsifies_the_criterion
     from levergate.probes import probe as probe
     from levergate.stats import Absolute as Absolute
     from levergate.stats import Ratio as Ratio
     from levergate.stats import ScoreRange as ScoreRange
+    from levergate.stats import Share as Share
     from levergate.stats import compare as compare
 
 _HOMES = {
@@ -26,10 +29,13 @@ _HOMES = {
     "LevergateError": "errors",
     "Logs": "logs",
     "Ratio": "stats",
+    "Reference": "experiment",
     "ScoreRange": "stats",
+    "Share": "stats",
     "Study": "experiment",
     "Unclaimed": "discovery",
     "compare": "stats",
+    "falsifies_the_criterion": "prediction",
     "probe": "probes",
 }
 __all__ = list(_HOMES)

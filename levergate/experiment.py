@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TYPE_CHECKING, ClassVar
 
@@ -17,13 +17,16 @@ if TYPE_CHECKING:
     from levergate.stats import Margin
 
 MOST_SEEDS = 1000
+_TAKEN_NAMES = {"agent", "baseline", "candidate", "diagnostics", "probe", "tasks"}
+
+Tasks = Suite | Sequence[str] | str
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Design:
     """What experiments and studies share: the runs to train, and a name in the ledger."""
 
-    tasks: Suite | Sequence[str] | str = ()
+    tasks: Tasks | Mapping[str, Tasks] = ()
     seeds: int | Sequence[int] = 5
     steps: int | Mapping[str, int] | None = None
     name: str | None = None
@@ -32,8 +35,7 @@ class Design:
         looks = self.looks
         if not (looks and all(map(_is_count, looks)) and all(a < b for a, b in pairwise(looks))):
             raise LevergateError(f"seeds={self.seeds!r}: give a count, or rising looks: (5, 10).")
-        if not isinstance(self.tasks, Suite | Sequence):
-            raise LevergateError(f"tasks={self.tasks!r}: give a list of task names, or one suite.")
+        _check_tasks(self.tasks)
         if looks[-1] > MOST_SEEDS:
             raise LevergateError(f"An experiment may have at most {MOST_SEEDS:,} seeds an arm.")
         if unknown := set(self._steps) - set(PROFILES):
@@ -49,12 +51,6 @@ class Design:
     def looks(self) -> tuple[int, ...]:
         return tuple(self.seeds) if isinstance(self.seeds, Sequence) else (self.seeds,)
 
-    @property
-    def declared_tasks(self) -> Suite | tuple[str, ...]:
-        if isinstance(self.tasks, Suite):
-            return self.tasks
-        return (self.tasks,) if isinstance(self.tasks, str) else tuple(self.tasks)
-
     def steps_at(self, profile: str) -> int | None:
         return self._steps.get(profile)
 
@@ -65,16 +61,37 @@ class Design:
         return {profile: self.steps for profile in PROFILES if profile != "debug"}
 
 
+@dataclass(frozen=True)
+class Reference:
+    """A third arm that only pilots run, for a mechanism check to compare with.
+
+    Attributes:
+        tasks: One in place of each of the experiment's, in order. The default is the same ones.
+    """
+
+    arm: Arm
+    tasks: Tasks | Mapping[str, Tasks] = ()
+
+    def __post_init__(self) -> None:
+        _check_tasks(self.tasks)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Experiment(Design):
     """Two arms that differ by one lever, and the runs on which to compare them.
 
     Attributes:
-        tasks: Task names, or a suite that the profile resolves. `Logs` arms need none.
+        tasks: Task names, a suite that the profile resolves, or {profile: either}. `Logs` arms
+            need none.
         seeds: A count for each arm and task, or planned looks such as (5, 10).
         steps: Environment steps for each run, or {profile: steps}. The default is the profile's.
             A bare number does not apply to `debug`.
         pilots: Seeds for each arm and task on which to check the mechanism. Never evidence.
+        baseline_pilots: Pilots of the baseline whose spread gives the design's power, which the
+            registry notes before the first seed. It takes three. The default is `pilots`.
+        references: By the name under which `pilot` offers each.
+        abstraction: Whether the redundancy criterion speaks of this lever. If so, the baseline's
+            pilots are probed, and the ledger sets the prediction beside the outcome.
         margin: The gain worth having, where a gate states none.
         name: The row's name in the ledger. The default comes from the file and the variable.
         control: The answer is known, and tests the harness. Never recorded, and no finding.
@@ -83,13 +100,19 @@ class Experiment(Design):
     baseline: Arm | Logs
     candidate: Arm | Logs
     pilots: int = 1
+    baseline_pilots: int | None = None
+    references: Mapping[str, Reference] = field(default_factory=dict)
+    abstraction: bool = False
     margin: Margin = 0.10
     control: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not (_is_count(self.pilots) and self.pilots <= MOST_SEEDS):
-            raise LevergateError(f"pilots={self.pilots!r}: give a count from 1 to {MOST_SEEDS:,}.")
+        more = {} if self.baseline_pilots is None else {"baseline_pilots": self.baseline_pilots}
+        for name, count in ({"pilots": self.pilots} | more).items():
+            if not (_is_count(count) and count <= MOST_SEEDS):
+                raise LevergateError(f"{name}={count!r}: give a count from 1 to {MOST_SEEDS:,}.")
+        _check_references(self.references)
 
     @property
     def arms(self) -> dict[str, Arm | Logs]:
@@ -108,6 +131,9 @@ class Study(Design):
     thresholds: Thresholds | None = None  # the criterion's own if None
 
     pilots: ClassVar[int] = 0
+    baseline_pilots: ClassVar[None] = None
+    references: ClassVar[Mapping[str, Reference]] = {}
+    abstraction: ClassVar[bool] = False
     margin: ClassVar[float] = 0.0
     control: ClassVar[bool] = False
 
@@ -122,6 +148,34 @@ class Study(Design):
 
 
 Declaration = Experiment | Study
+
+
+def tasks_at(tasks: Tasks | Mapping[str, Tasks], profile: str) -> Suite | tuple[str, ...]:
+    if isinstance(tasks, Mapping):
+        if profile not in tasks:
+            raise LevergateError(f"tasks: none are given for the {profile} profile.")
+        tasks = tasks[profile]
+    if isinstance(tasks, Suite):
+        return tasks
+    return (tasks,) if isinstance(tasks, str) else tuple(tasks)
+
+
+def _check_tasks(tasks: object) -> None:
+    by_profile = tasks if isinstance(tasks, Mapping) else {PROFILES[0]: tasks}
+    if unknown := set(by_profile) - set(PROFILES):
+        raise LevergateError(f"tasks: unknown profile {unknown.pop()!r}; use {PROFILES}.")
+    if not all(isinstance(each, Suite | Sequence) for each in by_profile.values()):
+        raise LevergateError(f"tasks={tasks!r}: give a list of task names, or one suite.")
+
+
+def _check_references(references: object) -> None:
+    if not isinstance(references, Mapping) or not all(
+        isinstance(each, Reference) for each in references.values()
+    ):
+        raise LevergateError('references: give a dict such as {"other": Reference(arm)}.')
+    for name in references:
+        if name in _TAKEN_NAMES or not re.fullmatch(r"[a-z]\w*", str(name)):
+            raise LevergateError(f"references: pilot.{name} cannot name one. Choose another word.")
 
 
 def _is_count(value: object) -> bool:

@@ -1,29 +1,15 @@
-"""What is left of an experiment, how long it should take, and what it could detect."""
+"""What is left of an experiment, and how long it should take."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
 
 from levergate import matching
 from levergate.errors import LevergateError
 from levergate.jobs import Job
-from levergate.measure import Claim
 from levergate.runs import Jobs, Runs, flattened
-from levergate.stats import Curve, Margin, compare_curves, detectable_gain
-from levergate.stats.interval import MIN_SEEDS
-
-
-@dataclass(frozen=True)
-class Power:
-    """The gain at which peak and final both win four times in five."""
-
-    deviations: float | None  # between seeds. None if no gain would do.
-    gain: float | None = None  # relative, once the spread is known
-    spread: float | None = None  # of the baseline's final, relative to its mean
-    runs: int = 0  # the fewest of any task that the spread rests on
+from levergate.stats import Curve
 
 
 @dataclass(frozen=True)
@@ -33,7 +19,10 @@ class Forecast:
 
     @cached_property
     def pilots(self) -> Jobs:
-        return self.runs.pilots()
+        """Of every kind."""
+        own, more = self.runs.pilots(), self.runs.baseline_pilots()
+        longest = {place: max(more.get(place, []), jobs, key=len) for place, jobs in own.items()}
+        return longest | self.runs.references()
 
     def seeds(self, look: int) -> Jobs:
         return self.runs.seeds(self.first_seed, self.runs.plan.looks[look])
@@ -74,41 +63,25 @@ class Forecast:
                 f"--gate-max-hours from {most_hours:g}."
             )
 
-    def power(self, claims: Iterable[Claim], default: Margin) -> Power:
-        """From the baseline's runs alone, so that it gives nothing of the result away."""
+    @property
+    def baseline_curves(self) -> dict[str, list[Curve]]:
+        """By task, of every finished run that lacks the lever."""
         plan = self.runs.plan
-        curves = {task: self._baseline_curves(task) for task in plan.settings}
-        fewest = min(map(len, curves.values()))
-        if fewest < MIN_SEEDS:
-            return Power(detectable_gain(plan.looks, 0.0, len(curves)))
-        budgets = {task: int(max(it.steps[-1] for it in each)) for task, each in curves.items()}
-        final = compare_curves(curves, curves, budgets=budgets, ranges=plan.ranges or None)["final"]
-        # A margin of 100% is the scale against which a task's gains are judged.
-        scales = {task: result.margin for task, result in final.at(1.0).tasks.items()}
-        if not all(scales.values()):
-            return Power(detectable_gain(plan.looks, 0.0, len(curves)))
-        spreads = [np.std(final.scores[it]["baseline"], ddof=1) / scales[it] for it in scales]
-        spread = max(float(np.sqrt(np.mean(np.square(spreads)))), 1e-6)
-        margins = {claim.margin for claim in claims if claim.margin is not None} or {default}
-        margin = max(
-            np.mean([final.at(each)[task].margin / scales[task] for task in scales])
-            for each in margins
-        )
-        found = detectable_gain(plan.looks, float(margin) / spread, len(curves))
-        gain = None if found is None else found * spread
-        if gain and len(curves) > 1:  # several tasks are each scaled by the mean of both arms
-            gain = gain / (1 - gain / 2) if gain < 2 else None
-        return Power(found if gain else None, gain, spread, fewest)
+        return {
+            it: [run.curve for run in self._finished[plan.untouched, it]] for it in plan.settings
+        }
 
-    def _finished(self, arm: str, task: str) -> list[matching.Finished]:
-        stages = self.pilots, self.runs.seeds(0, self.runs.plan.looks[-1]), self.seeds(-1)
-        jobs = {job.seed: job for stage in stages for job in stage[arm, task]}
-        budget = self.runs.plan.budgets[task]
-        return [matching.load(it, budget) for it in jobs.values() if it.slot.run_file.exists()]
-
-    def _baseline_curves(self, task: str) -> list[Curve]:
-        (untouched,) = set(self.runs.plan.arms) - {self.runs.plan.tested.arm}
-        return [it.curve for it in self._finished(untouched, task) if not it.diverged]
+    @cached_property
+    def _finished(self) -> dict[tuple[str, str], list[matching.Finished]]:
+        """By arm and task, less those that diverged."""
+        plan, found = self.runs.plan, {}
+        stages = self.runs.baseline_pilots(), self.runs.seeds(0, plan.looks[-1]), self.seeds(-1)
+        for (arm, task), pilots in self.runs.pilots().items():
+            jobs = [*pilots, *(job for stage in stages for job in stage.get((arm, task), ()))]
+            stored = {job.seed: job for job in jobs if job.slot.run_file.exists()}
+            runs = [matching.load(job, plan.budgets[task]) for job in stored.values()]
+            found[arm, task] = [run for run in runs if not run.diverged]
+        return found
 
     @cached_property
     def _pace(self) -> dict[tuple[str, str], float | None]:
@@ -116,9 +89,7 @@ class Forecast:
         plan, paces = self.runs.plan, {}
         for task, setting in plan.settings.items():
             measured = {
-                arm: [
-                    it.run.facts["seconds"] for it in self._finished(arm, task) if not it.diverged
-                ]
+                arm: [it.run.facts["seconds"] for it in self._finished.get((arm, task), ())]
                 for arm in plan.arms
             }
             for name, arm in plan.arms.items():
@@ -126,6 +97,10 @@ class Forecast:
                 known = measured[name] or [it for each in measured.values() for it in each]
                 pace = min(known, default=estimate.seconds if estimate else None)
                 paces[plan.declared[name], task] = pace
+        for job in flattened(self.runs.references()):
+            estimate = job.arm.estimate(job.setting, self.runs.platform)
+            place = job.slot.identity["arm"], job.setting.task
+            paces.setdefault(place, estimate.seconds if estimate else None)
         return paces
 
 

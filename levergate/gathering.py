@@ -15,7 +15,8 @@ from levergate.pilot import fingerprint_of, why_dead
 from levergate.registry.signature import Signature
 from levergate.runner import Batch
 from levergate.runs import Jobs, Runs, flattened
-from levergate.stats import look_level
+from levergate.stats import Curve, ScoreRange, look_level
+from levergate.stats.measures import final_score
 from levergate.stats.sample import ARMS
 
 Loaded = dict[tuple[str, str], list[Finished]]  # by arm and task
@@ -37,6 +38,7 @@ class Gathering:
         return self._queued[key]
 
     def finish(self, jobs: Jobs) -> Loaded:
+        plans = dict.fromkeys((*self._plan.arms, EQUAL_COMPUTE), self._plan) | self._plan.references
         try:
             self.runs.runner.wait(self.queue(jobs))
         except LevergateError as error:
@@ -45,7 +47,7 @@ class Gathering:
                 str(error) if file is None or file in str(error) else f"{file}: {error}"
             ) from error
         return {
-            (arm, task): [matching.load(job, self._plan.budgets[task]) for job in each]
+            (arm, task): [matching.load(job, plans[arm].budgets[task]) for job in each]
             for (arm, task), each in jobs.items()
         }
 
@@ -54,11 +56,10 @@ class Gathering:
         runs = self.finish(self.runs.pilots())
         self._note_budgets(runs)
         self._pilots = runs
-        (other,) = set(ARMS) - {tested.arm}
         pairs = [
             pair
             for task in plan.settings
-            for pair in zip(runs[tested.arm, task], runs[other, task], strict=True)
+            for pair in zip(runs[tested.arm, task], runs[plan.untouched, task], strict=True)
         ]
         if all(own.diverged and not without.diverged for own, without in pairs):
             raise LevergateError(
@@ -67,8 +68,18 @@ class Gathering:
                 "zero. If it diverges only sometimes, give the experiment more pilots."
             )
         self.evidence.dead = why_dead(tested.name, [(own.run, it.run) for own, it in pairs])
+        runs = runs | self.finish(self.runs.references())
+        plans = dict.fromkeys(ARMS, plan) | plan.references
         for task in plan.settings:
-            self.evidence.diagnostics[task] = {arm: _diagnostics(runs[arm, task]) for arm in ARMS}
+            self.evidence.diagnostics[task] = {
+                arm: _diagnostics(runs[arm, task], own.ranges.get(task))
+                for arm, own in plans.items()
+            }
+
+    def baseline_curves(self) -> dict[str, list[Curve]]:
+        """By task, of the pilots that give the power."""
+        runs = self.finish(self.runs.baseline_pilots())
+        return {task: [it.curve for it in each] for (_, task), each in runs.items()}
 
     @property
     def signature(self) -> Signature:
@@ -164,12 +175,17 @@ def _flops(run: Run) -> dict[str, float]:
     return {"flops": sum(parts.values()), **parts} if parts else {}
 
 
-def _diagnostics(pilots: Sequence[Finished]) -> dict[str, list[float]]:
+def _returns(curve: Curve, scores: ScoreRange | None) -> dict[str, float]:
+    found = {"last_return": float(np.mean(curve.returns[-1]))}
+    if scores and scores.high is not None:
+        found["final_share"] = (final_score(curve) - scores.low) / (scores.high - scores.low)
+    return found
+
+
+def _diagnostics(pilots: Sequence[Finished], scores: ScoreRange | None) -> dict[str, list[float]]:
     seeds = [
-        {"last_return": float(np.mean(run.returns[-1]))}
-        | run.diagnostics
-        | job.slot.load_diagnostics(job.diagnosis.key)
-        for job, run, _ in pilots
+        _returns(curve, scores) | run.diagnostics | job.slot.load_diagnostics(job.diagnosis.key)
+        for job, run, curve in pilots
         if job.diagnosis
     ]
     return {name: [seed[name] for seed in seeds] for name in seeds[0]}

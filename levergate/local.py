@@ -7,15 +7,13 @@ from multiprocessing.connection import wait
 from levergate.arm import Arm, Platform
 from levergate.errors import LevergateError
 from levergate.jobs import Job
-from levergate.machine import ONE_THREAD, worker_variables
+from levergate.machine import ONE_THREAD, most_programs, worker_variables
 from levergate.placement import Placement, Seat
 from levergate.runner import Display, Runner, no_display
 from levergate.store import Store
 from levergate.work import AskPlatform, Assignment
 from levergate.worker import Worker, packed
 
-# A worker keeps the memory of each program that it has run, so past this many it is replaced.
-_MOST_PROGRAMS = 6
 _SECONDS_BETWEEN_CHECKS = 0.25
 
 
@@ -86,6 +84,10 @@ class LocalRunner(Runner):
             ]
 
         pool, now = self._pools[gpus], time.monotonic()
+        # A shared baseline's pilot is measured for many levers, quickest by the worker that has it.
+        for pilot in free(it for it in self._wanted_jobs() if it.diagnosis):
+            if pilot.program in seat.programs and pilot.slot.run_file.exists():
+                return [pilot]
         for batch in self._wanted():
             jobs = free(batch.missing.values())
             if jobs and self.platform(jobs[0].arm).batches:
@@ -101,7 +103,7 @@ class LocalRunner(Runner):
         except LevergateError as error:
             self._settle(jobs, str(error))
             return
-        is_full = len(seat.programs | {jobs[0].program}) > _MOST_PROGRAMS
+        is_full = len(seat.programs | {jobs[0].program}) > most_programs(len(self._seats))
         # JAX never gives back a GPU's memory, which another kind of trainer would need.
         is_in_the_way = gpus and seat.kind is not kind
         if seat.worker and (is_full or is_in_the_way or not seat.worker.is_alive):

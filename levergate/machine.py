@@ -3,6 +3,8 @@
 import os
 
 _WORKER_BYTES = 2 * 2**30
+_PROGRAM_BYTES = 2**30 // 3
+_MOST_PROGRAMS = 12  # each maps thousands of regions of memory, and Linux allows 65,530
 # XLA sizes its thread pool by PJRT_NPROC, and the BLAS libraries by the others.
 _THREAD_COUNTS = ("PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 ONE_THREAD = dict.fromkeys(_THREAD_COUNTS, "1")
@@ -19,6 +21,15 @@ def worker_variables(gpus: int, workers: int | None = None) -> list[dict[str, st
     return [{"CUDA_VISIBLE_DEVICES": it} | _memory_share(devices.count(it)) for it in devices]
 
 
+def most_programs(workers: int) -> int:
+    """A worker keeps the memory of each program that it has run, and is replaced past these."""
+    return min(max(_memory() // 2 // workers, _WORKER_BYTES) // _PROGRAM_BYTES, _MOST_PROGRAMS)
+
+
+def _memory() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
 def _memory_share(workers: int) -> dict[str, str]:
     if workers == 1 or _MEMORY_SHARE in os.environ:
         return {}
@@ -27,5 +38,4 @@ def _memory_share(workers: int) -> dict[str, str]:
 
 def _cpu_workers() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return max(1, min(cores or 1, round(memory / _WORKER_BYTES)))
+    return max(1, min(cores or 1, round(_memory() / _WORKER_BYTES)))

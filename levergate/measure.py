@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from levergate.stats import Comparison, Margin, Solved
+from levergate.stats import Comparison, Margin, Share, Solved
 
 MEASURES = ("peak", "final", "area")
 
@@ -44,11 +44,11 @@ class Measure:
         margin = self.comparison.margin if by is None else by
         return self._put(Claim(self.name, holds, margin, overall=on is None))
 
-    def solves_more(self, above: float, on: float | None = None) -> bool:
+    def solves_more(self, above: float | Share, on: float | None = None) -> bool:
         """Significantly more seeds score above a threshold."""
         return self._put(Claim(self.name, self._read().solves_more(above, on)))
 
-    def solved(self, above: float) -> Mapping[str, Solved]:
+    def solved(self, above: float | Share) -> Mapping[str, Solved]:
         return self._read().solved(above)
 
     def __getitem__(self, task: str) -> Any:

@@ -28,16 +28,20 @@ class PilotArm:
         results = self._pilot.probe(self._name)
         return Probes({task: results[task] for task in self._pilot.tasks}, f"{self}.probes")
 
+    def each(self, diagnostic: str) -> list[float]:
+        """A value for each task and pilot seed, in the same order for every arm."""
+        for task in self._tasks:
+            if diagnostic not in task:
+                raise LevergateError(
+                    f"{self} has no diagnostic {diagnostic!r}; it has {', '.join(task)}. A lever "
+                    "adds one with @diagnostic, for the arms that have the levers it uses."
+                )
+        return [value for task in self._tasks for value in task[diagnostic]]
+
     def __getattr__(self, diagnostic: str) -> float:
         if diagnostic.startswith("_"):
             raise AttributeError(diagnostic)
-        if diagnostic not in self._tasks[0]:
-            raise LevergateError(
-                f"pilot.{self._name} has no diagnostic {diagnostic!r}; it has "
-                f"{', '.join(self._tasks[0])}. A lever adds one with @diagnostic, for the arms "
-                "that have the levers it uses."
-            )
-        values = [value for task in self._tasks for value in task[diagnostic]]
+        values = self.each(diagnostic)
         return sum(values) / len(values)
 
     def __repr__(self) -> str:
@@ -46,7 +50,7 @@ class PilotArm:
 
 @dataclass(frozen=True, repr=False)
 class Pilot:
-    """`pilot.candidate.NAME` and `pilot.baseline.NAME`; `pilot[task]` narrows to one task."""
+    """`pilot.ARM.NAME`, for the candidate, baseline or a reference. `pilot[task]` narrows it."""
 
     diagnostics: Diagnostics
     probe: Callable[[str], Mapping[str, list[Result]]]  # an arm's results, by task
@@ -62,6 +66,14 @@ class Pilot:
     @property
     def candidate(self) -> PilotArm:
         return PilotArm("candidate", self)
+
+    def __getattr__(self, reference: str) -> PilotArm:
+        if reference.startswith("_"):
+            raise AttributeError(reference)
+        arms = next(iter(self.diagnostics.values()), ())
+        if reference not in arms:
+            raise LevergateError(f"pilot has no arm {reference!r}; it has {', '.join(arms)}.")
+        return PilotArm(reference, self)
 
     def __getitem__(self, task: str) -> "Pilot":
         if task not in self.diagnostics:

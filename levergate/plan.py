@@ -2,14 +2,14 @@
 
 import inspect
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from levergate.arm import Arm, Budget, Setting, Suite
 from levergate.errors import LevergateError
-from levergate.experiment import Declaration, Study
+from levergate.experiment import Declaration, Reference, Study, tasks_at
 from levergate.identity import arm_label, code_of, file_of, lever_label, spell
 from levergate.registry.signature import Recipes
 from levergate.registry.terms import Terms
@@ -42,6 +42,8 @@ class Plan:
     lever_modules: dict[str, str]  # the part of that code which the plain agent lacks
     declared: dict[str, Any]  # the protocol as the gate file states it
     judging: dict[str, Any]  # what the gate file states that shapes no confirmatory run
+    baseline_pilots: int = 0
+    references: dict[str, "Plan"] = field(default_factory=dict)  # each of one arm, for its pilots
 
     @cached_property
     def identities(self) -> dict[str, dict[str, dict[str, Any]]]:
@@ -52,7 +54,7 @@ class Plan:
                     "arm": arm_label(arm),
                     "code": self.code[name],
                     "profile": setting.profile,
-                    "task": task,
+                    "task": setting.task,
                     "configuration": arm.configuration(setting),
                     # A study's runs keep their checkpoints, so they are not a baseline's.
                     **({"probed": True} if name == "agent" else {}),
@@ -68,6 +70,12 @@ class Plan:
             arm: {task: digest(identity) for task, identity in tasks.items()}
             for arm, tasks in self.identities.items()
         }
+
+    @property
+    def untouched(self) -> str:
+        """The arm that lacks the lever under test."""
+        (arm,) = set(self.arms) - {self.tested.arm}
+        return arm
 
     @property
     def _configurations(self) -> list[dict[str, Any]]:
@@ -109,15 +117,20 @@ def _budget_text(budget: Budget | None) -> str:
 
 
 def arms_of(experiment: Declaration) -> dict[str, Arm]:
-    arms = {}
-    for name, arm in experiment.arms.items():
-        if isinstance(arm, type) or not isinstance(arm, Arm):
-            raise LevergateError(
-                f"{name}={arm!r} is not an arm. Give two agents, such as TDMPC2() and "
-                "TDMPC2(YourLever()), two Commands or two Logs."
-            )
-        arms[name] = arm
-    return arms
+    return {name: _checked(name, arm) for name, arm in experiment.arms.items()}
+
+
+def _checked(name: str, arm: object) -> Arm:
+    if isinstance(arm, type) or not isinstance(arm, Arm):
+        raise LevergateError(
+            f"{name}={arm!r} is not an arm. Give two agents, such as TDMPC2() and "
+            "TDMPC2(YourLever()), two Commands or two Logs."
+        )
+    return arm
+
+
+def _within(arm: Arm, root: Path) -> Arm:
+    return arm.within(root) if hasattr(arm, "within") else arm
 
 
 def lever_under_test(arms: dict[str, Arm]) -> tuple[Any, str]:
@@ -156,14 +169,14 @@ def _tested(arms: dict[str, Arm]) -> Tested:
     return Tested(arm, type(lever).__name__, file_of(lever), inspect.cleandoc(text))
 
 
-def _tasks(experiment: Declaration, arms: dict[str, Arm], profile: str) -> tuple[str, ...]:
-    tasks, arm = experiment.declared_tasks, next(iter(arms.values()))
+def _tasks(owner: Declaration | Reference, arms: dict[str, Arm], profile: str) -> tuple[str, ...]:
+    tasks, arm = tasks_at(owner.tasks, profile), next(iter(arms.values()))
     tasks = arm.tasks(tasks, profile) if isinstance(tasks, Suite) else tasks
     if len(tasks) > 1 and any(it.describe().only_task for it in arms.values()):
         raise LevergateError("With several tasks, each command must pass {task} on.")
     tasks = tasks or arm.describe().only_task
     if not tasks or not all(isinstance(task, str) for task in tasks):
-        raise LevergateError(f"tasks={experiment.tasks!r}: give task names, or one suite.")
+        raise LevergateError(f"tasks={owner.tasks!r}: give task names, or one suite.")
     if repeated := [task for task, count in Counter(tasks).items() if count > 1]:
         raise LevergateError(f"tasks: {repeated[0]} is listed twice.")
     return tasks
@@ -187,11 +200,32 @@ def _ranges(arms: dict[str, Arm], budgets: dict[str, Budget | None]) -> dict[str
     return {task: scores for task, scores in ranges.items() if scores}
 
 
+def _reference(plan: Plan, name: str, given: Reference, sources: Sources, root: Path) -> Plan:
+    """Its tasks keep the names of those that they stand in for."""
+    arm = _within(_checked(name, given.arm), root)
+    profile = next(iter(plan.settings.values())).profile
+    tasks = _tasks(given, {name: arm}, profile) if given.tasks else tuple(plan.settings)
+    if len(tasks) != len(plan.settings):
+        raise LevergateError(
+            f"references: {name} needs a task in place of each of {', '.join(plan.settings)}."
+        )
+    pairs = zip(plan.settings.items(), tasks, strict=True)
+    settings = {old: replace(setting, task=task) for (old, setting), task in pairs}
+    budgets = {task: arm.budget(setting) for task, setting in settings.items()}
+    return replace(
+        plan,
+        arms={name: arm},
+        settings=settings,
+        budgets=budgets,
+        ranges=_ranges({name: arm}, budgets),
+        code={name: sources.digest_of(code_of(arm))},
+        declared={name: f"{arm_label(arm)} on {', '.join(tasks)}"},
+        references={},
+    )
+
+
 def make_plan(experiment: Declaration, profile: str, sources: Sources, root: Path) -> Plan:
-    arms = {
-        name: arm.within(root) if hasattr(arm, "within") else arm
-        for name, arm in arms_of(experiment).items()
-    }
+    arms = {name: _within(arm, root) for name, arm in arms_of(experiment).items()}
     tested = _tested(arms)
     steps = experiment.steps_at(profile)
     settings = {task: Setting(profile, task, steps) for task in _tasks(experiment, arms, profile)}
@@ -200,6 +234,8 @@ def make_plan(experiment: Declaration, profile: str, sources: Sources, root: Pat
     modules = {name: sources.modules_of(code_of(arm)) for name, arm in arms.items()}
     plain = sources.modules_of(map(type, arms.values()))
     judging = {"pilots=": experiment.pilots, "margin=": spell(experiment.margin)}
+    if experiment.abstraction:
+        judging["abstraction="] = True
     if ranges and not any(budgets.values()):
         judging["scores="] = spell(next(iter(ranges.values())))
     plan = Plan(
@@ -216,7 +252,7 @@ def make_plan(experiment: Declaration, profile: str, sources: Sources, root: Pat
         },
         declared={
             **{name: arm_label(arm) for name, arm in arms.items()},
-            "tasks": spell(experiment.declared_tasks),
+            "tasks": spell(tasks_at(experiment.tasks, profile)),
             "seeds": list(experiment.looks),
             "steps": steps,
             **(
@@ -226,6 +262,11 @@ def make_plan(experiment: Declaration, profile: str, sources: Sources, root: Pat
             ),
         },
         judging=judging,
+        baseline_pilots=max(experiment.pilots, experiment.baseline_pilots or 0),
     )
-    _ = plan.recipes  # a bad setting is found now, before any worker starts
+    for name, given in experiment.references.items():
+        plan.references[name] = reference = _reference(plan, name, given, sources, root)
+        judging[f"the reference {name}"] = reference.declared[name]
+    for each in (plan, *plan.references.values()):
+        _ = each.recipes  # a bad setting is found now, before any worker starts
     return plan

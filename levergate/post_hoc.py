@@ -5,7 +5,7 @@ from typing import Any
 
 from levergate.errors import LevergateError
 from levergate.evidence import Evidence
-from levergate.experiment import Declaration, Experiment
+from levergate.experiment import Declaration, Experiment, tasks_at
 
 
 def has_logs(experiment: Declaration) -> bool:
@@ -14,10 +14,10 @@ def has_logs(experiment: Declaration) -> bool:
     return len(arms) > 1 and all(hasattr(arm, "pattern") for arm in arms)
 
 
-def read_logs(experiment: Declaration, root: Path) -> Evidence:
+def read_logs(experiment: Declaration, root: Path, profile: str) -> Evidence:
     from levergate.logs import UNMATCHED, load_arms
 
-    tasks = experiment.declared_tasks
+    tasks = tasks_at(experiment.tasks, profile)
     if not isinstance(tasks, tuple):
         raise LevergateError("Logs take task names, not a suite.")
     if experiment.steps is not None or experiment.seeds != Experiment.seeds:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from levergate.forecast import Forecast, Power, duration
+from levergate.forecast import Forecast, duration
 from levergate.jobs import Job
-from levergate.measure import MEASURES, Claim
+from levergate.measure import Claim
+from levergate.power import Power
 from levergate.report.formats import counted
-from levergate.stats import compare
 from levergate.study import StudyTrial
 from levergate.trial import Trial
 
@@ -15,8 +15,8 @@ class Preview:
     """Totals count a run that several experiments share once."""
 
     def __init__(self) -> None:
-        self._first: dict[tuple[str, str], float | None] = {}  # seconds, by job
-        self._most: dict[tuple[str, str], float | None] = {}
+        self._first: dict[str, float | None] = {}  # seconds, by run
+        self._most: dict[str, float | None] = {}
         self._workers: int | None = None
 
     def of(self, trial: Trial) -> str:
@@ -27,7 +27,7 @@ class Preview:
         pilots = forecast.missing(forecast.pilots)
         first, most = (forecast.missing(forecast.seeds(look)) for look in (0, -1))
         for totals, jobs in ((self._first, first), (self._most, most)):
-            totals |= {(job.key[0], ""): forecast.seconds([job]) for job in (*pilots, *jobs)}
+            totals |= {job.key[0]: forecast.seconds([job]) for job in (*pilots, *jobs)}
         self._workers = trial.campaign.runner.workers
         to_do = f"{counted(len(pilots), 'pilot run')}, then {counted(len(first), 'run')}"
         time = _time(forecast, pilots, first)
@@ -87,11 +87,8 @@ def _state(trial: Trial) -> str:
 
 
 def _power_lines(trial: Trial) -> dict[str, str]:
-    scores = dict.fromkeys(trial.plan.settings, (1.0, 2.0, 3.0))
-    stand_in = compare(scores, scores, margin=trial.declaration.margin)
-    claims = trial.rehearse(dict.fromkeys(MEASURES, stand_in)).required
-    power = trial.forecast.power(claims, trial.declaration.margin)
-    return {"power": f"\n{'':9}".join([_power(power), *_unmodelled(claims)])}
+    power = trial.power(trial.forecast.baseline_curves)
+    return {"power": f"\n{'':9}".join([_power(power), *_unmodelled(trial.asked)])}
 
 
 def _power(power: Power) -> str:
@@ -101,7 +98,7 @@ def _power(power: Power) -> str:
         return (
             f"80% on peak and final needs a gain of at least {power.deviations:.1f} standard "
             "deviations between seeds.\n"
-            f"{'':9}For a percentage, run three or more pilots with --gate-pilot."
+            f"{'':9}For a percentage, run three or more baseline pilots with --gate-pilot."
         )
     return (
         f"80% on peak and final at a gain of {power.gain:.0%}, given the spread of "

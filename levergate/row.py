@@ -7,6 +7,7 @@ from typing import Any
 from levergate.equal_compute import flops_ratio
 from levergate.evidence import EQUAL_COMPUTE
 from levergate.judging import stated_comparisons, verdict_of
+from levergate.prediction import beside_the_outcome
 from levergate.report.effects import relative_effect
 from levergate.report.formats import score
 from levergate.report.rows import evidence_fields
@@ -55,6 +56,9 @@ def ledger_row(trial: Trial) -> Row:
         curves = evidence.curves[against], evidence.curves["candidate"]
         row |= evidence_fields(stated_comparisons(trial), *curves)
         row["explained_by_compute"] = trial.judged.explained
+    if evidence.probes and trial.declaration.abstraction:
+        probes = {task: arms["baseline"] for task, arms in evidence.probes.items()}
+        row["criterion"] = beside_the_outcome(probes, stated_comparisons(trial), verdict)
     return row | {"verdict": verdict, "reason": reason}
 
 
@@ -133,6 +137,7 @@ def _registration(trial: Trial, standing: Standing) -> Row:
     history, record, evidence = standing.history, standing.record, trial.evidence
     is_records = record is not None and evidence is record.evidence
     arms = record.terms.protocol if record and is_records else trial.plan.declared
+    folder = standing.folder.relative_to(trial.campaign.root).as_posix()
     retrained = record is not None and trial.trains
     return {
         "arms": {arm: arms[arm] for arm in trial.plan.arms},
@@ -145,7 +150,8 @@ def _registration(trial: Trial, standing: Standing) -> Row:
         "replication": retrained or history.is_replication(evidence.platform, evidence.draw),
         "not_replicated": history.failed_to_replicate,
         "history": history.lines(),
-    }
+        "power": history.start.get("power") if history.start else None,
+    } | ({"evidence": folder} if standing.is_closed and is_records else {})
 
 
 def _mean(values: list[float]) -> float | None:

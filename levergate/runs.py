@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from levergate.arm import Arm, Effort, Setting
-from levergate.jobs import Diagnosis, Job
+from levergate.jobs import PILOT_SEEDS, Diagnosis, Job
 from levergate.plan import Plan
 from levergate.registry.signature import Recipes
 from levergate.runner import Runner
 from levergate.sources import digest
+from levergate.stats.interval import MIN_SEEDS
 
 # Confirmatory seeds count from 0, and each later attempt's from the next thousand.
-FIRST_PILOT_SEED = 1_000_000
 # What never locks has seeds of its own, so that it shows nothing of what will.
 FIRST_DEBUG_SEED, FIRST_CONTROL_SEED = 2_000_000, 3_000_000
 
@@ -31,11 +31,26 @@ class Runs:
         self.earlier: Sequence[Recipes] = ()  # of code that is known to behave the same
 
     def pilots(self, diagnosis: Diagnosis | None = None) -> Jobs:
-        seeds = range(FIRST_PILOT_SEED, FIRST_PILOT_SEED + self.plan.pilots)
+        seeds = PILOT_SEEDS[: self.plan.pilots]
         return {
             (arm, task): self._jobs(arm, task, seeds, (), diagnosis or self._diagnosis(arm))
             for arm, task in self._places()
         }
+
+    def references(self) -> Jobs:
+        """The pilots of the arms that only a mechanism check reads."""
+        each = [Runs(plan, self.runner) for plan in self.plan.references.values()]
+        for runs in each:
+            runs.pilots_replication = self.pilots_replication
+        return {place: jobs for runs in each for place, jobs in runs.pilots().items()}
+
+    def baseline_pilots(self) -> Jobs:
+        """Those whose spread gives the power, if there are enough. Nothing is measured on them."""
+        plan = self.plan
+        if plan.baseline_pilots < MIN_SEEDS:
+            return {}
+        arm, seeds = plan.untouched, PILOT_SEEDS[: plan.baseline_pilots]
+        return {(arm, task): self._jobs(arm, task, seeds, (), None) for task in plan.settings}
 
     def seeds(self, first: int, count: int, diagnosis: Diagnosis | None = None) -> Jobs:
         seeds = range(first, first + count)
@@ -77,8 +92,7 @@ class Runs:
         setting = replace(plan.settings[task], effort=effort)
         jobs = []
         for seed in seeds:
-            is_pilot = seed // FIRST_PILOT_SEED == 1
-            replication = self.pilots_replication if is_pilot else self.replication
+            replication = self.pilots_replication if seed in PILOT_SEEDS else self.replication
             slots = [
                 self.runner.store.slot(
                     digest([recipes[arm][task], effort, platform, seed, replication]),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from levergate import files
 from levergate.campaign import Campaign
@@ -98,11 +99,13 @@ class Standing:
         self.registration.verify(signature, tolerate=self.record is not None)
         self._read_record()
 
-    def start(self, signature: Signature, stored_since: Callable[[int], float | None]) -> int:
+    def start(
+        self, signature: Signature, stored_since: Callable[[int], float | None], power: Any
+    ) -> int:
         """The first seed. Training a record again is no new start."""
         if self.record:
             return self.registration.first_seed
-        return self.registration.start(signature, stored_since)
+        return self.registration.start(signature, stored_since, power)
 
     def close(self, verdict: str, outcomes: dict[str, str], evidence: Evidence) -> None:
         """Write the record."""

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from levergate import equal_compute
 from levergate.campaign import Campaign
@@ -17,17 +18,18 @@ from levergate.evidence import Decision, Evidence
 from levergate.experiment import Declaration
 from levergate.forecast import Forecast
 from levergate.gathering import Gathering
-from levergate.measure import Claim
+from levergate.measure import MEASURES, Claim
 from levergate.pilot import Pilot
 from levergate.plan import Plan, make_plan
 from levergate.post_hoc import has_logs, read_logs
+from levergate.power import Power, power_of
 from levergate.probing import Result, probing
 from levergate.record import Record
 from levergate.registry.signature import Signature
 from levergate.rehearsal import Rehearsal, rehearse
-from levergate.runs import FIRST_CONTROL_SEED, FIRST_DEBUG_SEED, Runs
+from levergate.runs import FIRST_CONTROL_SEED, FIRST_DEBUG_SEED, Jobs, Runs
 from levergate.standing import Standing
-from levergate.stats import Comparison
+from levergate.stats import Comparison, Curve, compare
 from levergate.stats.margins import check_margin
 from levergate.stopping import decide
 
@@ -118,6 +120,9 @@ class Trial:
     def queue_pilots(self) -> None:
         if self._pilots_run:
             self._gathering.queue(self._runs.pilots())
+            self._gathering.queue(self._runs.references())
+            if self.declaration.abstraction:
+                self._gathering.queue(self._probing("baseline"))
 
     def gather_pilots(self) -> None:
         if self.evidence.diagnostics or self.has_logs:
@@ -125,6 +130,10 @@ class Trial:
         if self._pilots_run:
             self._gathering.gather_pilots()
         self._choose_evidence()
+        if self.declaration.abstraction:  # before any check, so that the prediction comes first
+            self._probe_pilots("baseline")
+        if self.trains and self.campaign.pilots_only:  # so that --gate-plan can give the power
+            self._gathering.baseline_curves()
 
     def lock(self) -> None:
         if self.trains and self.standing:
@@ -142,7 +151,9 @@ class Trial:
             return
         if self.has_logs:
             with self._blamed():
-                self.evidence = read_logs(self.declaration, self.campaign.root)
+                self.evidence = read_logs(
+                    self.declaration, self.campaign.root, self.campaign.profile
+                )
         elif not self.evidence.curves:
             raise self._lacking("was recorded as killed: it has no seeds")
         self.judged = self._judge(self.evidence.alpha, self._refuse_equal_compute)
@@ -154,6 +165,18 @@ class Trial:
     def required(self) -> list[Claim]:
         """The wins that its gates ask for, selected or not."""
         return self.rehearse(self.comparisons).required
+
+    @cached_property
+    def asked(self) -> list[Claim]:
+        """The same, as far as that can be told before any seed."""
+        plan, scores = self.plan, dict.fromkeys(self.plan.settings, (1.0, 2.0, 3.0))
+        stand_in = compare(
+            scores, scores, margin=self.declaration.margin, ranges=plan.ranges or None
+        )
+        return self.rehearse(dict.fromkeys(MEASURES, stand_in)).required
+
+    def power(self, baseline: Mapping[str, Sequence[Curve]]) -> Power:
+        return power_of(self.plan, baseline, self.asked, self.declaration.margin)
 
     def rehearse(self, comparisons: Mapping[str, Comparison]) -> Rehearsal:
         gates = [gate.call for gate in self.of_kind("gate")]
@@ -193,17 +216,28 @@ class Trial:
             return self.forecast.first_seed
         signature = self.signature
         self._runs.replication = self.standing.replication
-        first = self.standing.start(signature, self._runs.stored_since)
+        first = self.standing.start(signature, self._runs.stored_since, self._stated_power())
         self._runs.earlier = self.standing.earlier_recipes(signature)
         return first
+
+    def _stated_power(self) -> dict[str, Any] | None:
+        assert self.standing
+        if self.standing.history.start or not (curves := self._gathering.baseline_curves()):
+            return None
+        return asdict(self.power(curves))
+
+    def _probing(self, arm: str) -> Jobs:
+        jobs = self._runs.pilots(probing(None))
+        return {place: each for place, each in jobs.items() if place[0] == arm}
 
     def _probe_pilots(self, arm: str) -> dict[str, list[Result]]:
         evidence = self.evidence
         if any(arm not in evidence.probes.get(task, ()) for task in evidence.diagnostics):
             if self.record and evidence is self.record.evidence:
                 raise self._lacking(f"has no probes of the {arm}, which a test now reads")
-            jobs = self._runs.pilots(probing(None))
-            self._gathering.add_probes({it: jobs[it] for it in jobs if it[0] == arm})
+            if arm not in self.plan.arms:
+                raise LevergateError(f"pilot.{arm} is a reference, which has no probes.")
+            self._gathering.add_probes(self._probing(arm))
         return {task: evidence.probes[task][arm] for task in evidence.diagnostics}
 
     def _judge(self, alpha: float, supply: Callable[[], None]) -> Judged:

@@ -31,12 +31,13 @@ def gaps(
     """`with_zeros` takes a zero for a measured weight, which the null moves like any other."""
     observed = Edges.of(graphs, with_zeros)
     every = observed.then(null_graphs(observed.repeated(draws), rng))
-    communities = _partitioned(every, rng)
+    communities = best_partitions(every, rng)
     gap = (1 - two_level(every, communities) / one_level(every)).reshape(1 + draws, -1)
     return Gaps(graphs, gap[0], communities[: len(graphs)], gap[1:])
 
 
-def _partitioned(edges: Edges, rng: np.random.Generator) -> Indices:
+def best_partitions(edges: Edges, rng: np.random.Generator) -> Indices:
+    """[graph, node]: the labels of least H2 that could be found."""
     if edges.nodes <= exact.MOST_NODES:
         return exact.best_partition(edges)
     tried = edges.repeated(len(RESOLUTIONS))

@@ -19,7 +19,11 @@ def move_starts(episode: Indices) -> Indices:
 
 def transitions(node: Indices, episode: Indices) -> Floats:
     starts = move_starts(episode)
-    moves = np.bincount(node[starts] * NODES + node[starts + LAG], minlength=NODES**2)
+    return count_moves(node[starts], node[starts + LAG])
+
+
+def count_moves(before: Indices, after: Indices) -> Floats:
+    moves = np.bincount(before * NODES + after, minlength=NODES**2)
     return symmetrised(moves.reshape(NODES, NODES).astype(float))
 
 

@@ -106,8 +106,10 @@ class Registration:
                     self._open("register", attempt=1)
                 self.check(recorded=False)  # another process may have been first
 
-    def start(self, signature: Signature, stored_since: Callable[[int], float | None]) -> int:
-        """Note that seeds are about to run, and give the first.
+    def start(
+        self, signature: Signature, stored_since: Callable[[int], float | None], power: Any
+    ) -> int:
+        """Note that seeds are about to run, with any power that can be stated, and give the first.
 
         `stored_since(first_seed)` is when the lever's arm first finished one of those seeds, if
         the store has any.
@@ -121,8 +123,8 @@ class Registration:
                     seeds = {"first_seed": starts[0]["first_seed"], "seen": None}
                 else:
                     seeds = self._choose_seeds(signature, stored_since)
-                assertions = digest(self.terms.assertions)
-                self._append("start", **seeds, assertions=assertions, signature=asdict(signature))
+                stated = {"assertions": digest(self.terms.assertions), "power": power}
+                self._append("start", **seeds, **stated, signature=asdict(signature))
             return self.first_seed
 
     @property

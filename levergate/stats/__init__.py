@@ -13,7 +13,7 @@ from levergate.stats.looks import look_level, should_abandon
 from levergate.stats.margins import Absolute, Margin, Ratio
 from levergate.stats.power import detectable_gain, gate_power
 from levergate.stats.proportions import Solved
-from levergate.stats.ranges import ScoreRange
+from levergate.stats.ranges import ScoreRange, Share
 from levergate.stats.results import Result
 from levergate.stats.series import SeriesInterval, series_interval
 
@@ -27,6 +27,7 @@ __all__ = [
     "Result",
     "ScoreRange",
     "SeriesInterval",
+    "Share",
     "Solved",
     "compare",
     "compare_curves",

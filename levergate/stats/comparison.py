@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+import numpy as np
+
 from levergate.errors import LevergateError
 from levergate.stats.arrays import is_finite_number
 from levergate.stats.estimates import Estimates
 from levergate.stats.interval import ALPHA
 from levergate.stats.margins import Margin, check_margin
 from levergate.stats.proportions import Solved, excess_p_value, judge_solved
+from levergate.stats.ranges import Share
 from levergate.stats.results import Result, overall_result, task_result
 from levergate.stats.sample import ARMS, Sample
 from levergate.stats.share import wins_enough
@@ -129,22 +132,13 @@ class Comparison:
             and (allow_divergence or not self.diverges_more)
         )
 
-    def solved(self, above: float) -> dict[str, Solved]:
+    def solved(self, above: float | Share) -> dict[str, Solved]:
         """For each task, how many seeds of each arm score strictly above a threshold."""
-        if not is_finite_number(above):
+        if not (isinstance(above, Share) or is_finite_number(above)):
             raise LevergateError(f"above={above!r}: give the score that counts as solved.")
-        return {
-            sample.task: judge_solved(
-                int((sample.baseline > above).sum()),
-                len(sample.baseline),
-                int((sample.candidate > above).sum()),
-                len(sample.candidate),
-                self.alpha,
-            )
-            for sample in self._estimates.samples
-        }
+        return {it.task: _solved(it, above, self.alpha) for it in self._estimates.samples}
 
-    def solves_more(self, above: float, on: float | None = None) -> bool:
+    def solves_more(self, above: float | Share, on: float | None = None) -> bool:
         """More seeds solved, over all tasks or `on` some, and significantly fewer on none."""
         tasks = self.solved(above)
         tables = [(s.baseline, s.n_baseline, s.candidate, s.n_candidate) for s in tasks.values()]
@@ -171,6 +165,12 @@ class Comparison:
     def _enough(self, tasks: Mapping[str, Result | Solved], on: float) -> bool:
         winners = [task.p_value or 0.0 for task in tasks.values() if task.verdict == "win"]
         return wins_enough(winners, len(tasks), on, self.alpha)
+
+
+def _solved(sample: Sample, above: float | Share, alpha: float) -> Solved:
+    bar = above.on(sample.task, sample.score_range) if isinstance(above, Share) else above
+    baseline, candidate = (int(np.sum(it > bar)) for it in (sample.baseline, sample.candidate))
+    return judge_solved(baseline, len(sample.baseline), candidate, len(sample.candidate), alpha)
 
 
 def _scores(sample: Sample) -> dict[str, list[float]]:

@@ -48,6 +48,11 @@ def measure_runs(runs: Runs, budget: float) -> dict[str, Measure]:
     }
 
 
+def final_score(run: Curve) -> float:
+    """Of one whole run, with no other to be matched to."""
+    return float(run.returns[_final_window(run, run.steps[-1])].mean())
+
+
 def plain_maxima(runs: Runs) -> Measure:
     return Measure(_maxima(runs, window=1))
 

@@ -7,6 +7,22 @@ from levergate.stats.arrays import is_finite_number
 
 
 @dataclass(frozen=True)
+class Share:
+    """A score this far up each task's range, so that one threshold suits tasks of any length."""
+
+    of_range: float
+
+    def __post_init__(self) -> None:
+        if not (is_finite_number(self.of_range) and 0 <= self.of_range <= 1):
+            raise LevergateError(f"{self}: give a number from 0 to 1.")
+
+    def on(self, task: str, scores: "ScoreRange | None") -> float:
+        if scores is None or scores.high is None:
+            raise LevergateError(f"{self} has no meaning on {task}, which has no highest score.")
+        return scores.low + self.of_range * (scores.high - scores.low)
+
+
+@dataclass(frozen=True)
 class ScoreRange:
     """`low` is the score of a diverged seed; `ceiling` is the most the task really gives."""
 

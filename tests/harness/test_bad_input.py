@@ -82,7 +82,7 @@ def test_a_check_that_is_itself_at_fault_is_an_error_and_never_a_verdict(campaig
         ),
         "unknown": (
             "@pytest.mark.mechanism\ndef test_x(pilot):\n    assert pilot.candidate.speed",
-            "no diagnostic 'speed'; it has last_return, gain",
+            "no diagnostic 'speed'; it has last_return, final_share, gain",
         ),
     }
     for name, (tests, _) in cases.items():
