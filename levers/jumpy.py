@@ -15,7 +15,7 @@ import jax.numpy as jnp
 
 from worldmodels import Lever, Model, Own, Planner, Rollout, Trained, diagnostic
 from worldmodels.model import apply
-from worldmodels.planner import imagine, mppi
+from worldmodels.planner import Move, imagine, mppi
 
 
 @dataclass(frozen=True)
@@ -60,31 +60,37 @@ class Jumpy(Lever):
         reward = model.cross_entropy(self.reward_logits(model, start, actions[:k]), earned).mean()
         return self.consistency_weight * consistency + self.reward_weight * reward
 
-    def score(
-        self, model: Model, latent: jax.Array, actions: jax.Array, key: jax.Array
-    ) -> jax.Array:
-        def move(latent: jax.Array, actions: jax.Array) -> tuple[jax.Array, jax.Array]:
-            reward = model.decode(self.reward_logits(model, latent, actions))
-            return reward, self.jump(model, latent, actions)
+    def move(
+        self, model: Model, made: jax.Array, latent: jax.Array, actions: jax.Array
+    ) -> tuple[jax.Array, jax.Array, float]:
+        reward = model.decode(self.reward_logits(model, latent, actions))
+        return reward, self.jump(model, latent, actions), model.config.discount**self.k
 
+    def score(
+        self, model: Model, move: Move, latent: jax.Array, actions: jax.Array, key: jax.Array
+    ) -> jax.Array:
         by_jump = actions.reshape(self.jumps, self.k, *actions.shape[1:])
-        latent, total, weight = imagine(model, move, model.config.discount**self.k, latent, by_jump)
+        latent, total, weight = imagine(model, move, latent, by_jump)
         return jnp.asarray(total + weight * model.value(latent))
 
+    def planner_with(self, model: Model, move: Move, note: str = "") -> Planner:
+        name = f"MPPI, {self.jumps} jumps of {self.k}{note}"
+        return mppi(model, partial(self.score, model, move), self.jumps * self.k, 0, name)
+
     def planner(self, model: Model, inner: Planner) -> Planner:
-        name = f"MPPI, {self.jumps} jumps of {self.k}"
-        return mppi(model, partial(self.score, model), self.jumps * self.k, 0, name)
+        return self.planner_with(model, partial(self.move, model))
+
+    def errors(self, rollout: Rollout) -> jax.Array:
+        """[batch]: the distance from where one jump lands to where it should."""
+        jumped = self.jump(rollout.model, rollout.encoded[0], rollout.actions[: self.k])
+        return jnp.asarray(jnp.linalg.norm(jumped - rollout.encoded[self.k], axis=-1))
 
     @diagnostic
     def jump_error_ratio(self, trained: Trained) -> jax.Array:
         """The held-out error of one jump over that of k one-step predictions."""
         rollout, k = trained.held_out, self.k
-        jumped = self.jump(trained.model, rollout.encoded[0], rollout.actions[:k])
-        jump_error, step_error = (
-            jnp.linalg.norm(predicted - rollout.encoded[k], axis=-1).mean()
-            for predicted in (jumped, rollout.latents[k])
-        )
-        return jnp.asarray(jump_error / step_error)
+        stepped = jnp.linalg.norm(rollout.latents[k] - rollout.encoded[k], axis=-1)
+        return jnp.asarray(self.errors(rollout).mean() / stepped.mean())
 
 
 def _inputs(latent: jax.Array, actions: jax.Array) -> jax.Array:

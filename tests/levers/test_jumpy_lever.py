@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -41,7 +42,9 @@ def test_the_loss_is_two_jump_errors_and_the_discounted_reward_of_the_first_jump
 
 
 def test_each_jump_is_discounted_by_k_steps(model):
-    scores = LEVER.score(model, jnp.zeros((2, 16)), jnp.zeros((6, 2, 1)), KEY)
+    scores = LEVER.score(
+        model, partial(LEVER.move, model), jnp.zeros((2, 16)), jnp.zeros((6, 2, 1)), KEY
+    )
     np.testing.assert_allclose(scores, math.expm1(0.4) * (1 + 0.25 + 0.0625), rtol=1e-4)
 
 

@@ -29,7 +29,7 @@ def test_the_bonus_is_the_error_on_the_standardised_observation_over_its_running
         if updates:
             x = (observation - observations[:seen].mean(axis=0)) / observations[:seen].std(axis=0)
             own = model[LEVER]
-            errors.append(np.mean((forward(own.params, x) - forward(own.state.target, x)) ** 2))
+            errors.append(np.mean((forward(own.params, x) - forward(own.state.own, x)) ** 2))
     assert bonuses[-1] == pytest.approx(2 * errors[-1] / np.std(errors), rel=1e-3)
     assert np.flatnonzero(bonuses)[0] == 5 + 29  # after the random start, from the 30th error
 
