@@ -2,7 +2,9 @@
 
 import pytest
 
+from gates.suites import LOOKS
 from levergate import Experiment
+from levers.consistency_horizon import ConsistencyHorizon
 from levers.jumpy import Jumpy
 from worldmodels import PANDA, TDMPC2
 
@@ -10,8 +12,15 @@ experiment = Experiment(
     baseline=TDMPC2(),
     candidate=TDMPC2(Jumpy()),
     tasks=PANDA,
-    seeds=(5, 10),
-    pilots=3,
+    seeds=LOOKS,
+    baseline_pilots=5,
+)
+against_horizon_8 = Experiment(
+    baseline=TDMPC2(ConsistencyHorizon(horizon=8, rho=0.5)),
+    candidate=TDMPC2(Jumpy()),
+    tasks=PANDA,
+    seeds=LOOKS,
+    baseline_pilots=3,
 )
 
 

@@ -1,8 +1,11 @@
 """A bonus for unfamiliar states finds sparse rewards sooner, and so raises the task's return."""
 
+from statistics import median
+
 import pytest
 
-from levergate import Experiment
+from gates.suites import LOOKS
+from levergate import Experiment, Share
 from levers.rnd import RND
 from worldmodels import SPARSE, TDMPC2
 
@@ -10,14 +13,14 @@ experiment = Experiment(
     baseline=TDMPC2(),
     candidate=TDMPC2(RND()),
     tasks=SPARSE,
-    seeds=(5, 10),
-    pilots=3,
+    seeds=LOOKS,
+    baseline_pilots=5,
 )
 
 
 @pytest.mark.mechanism
 def test_unseen_states_earn_twice_the_bonus(pilot):
-    assert pilot.candidate.novelty_ratio >= 2
+    assert median(pilot.candidate.each("novelty_ratio")) >= 2
 
 
 def test_peak(peak):
@@ -29,4 +32,4 @@ def test_final(final):
 
 
 def test_more_seeds_solve_two_tasks_in_three(final):
-    assert final.solves_more(above=400, on=2 / 3)
+    assert final.solves_more(above=Share(0.4), on=2 / 3)
