@@ -22,7 +22,7 @@ DENSE_AND_PICK = _by_profile([*PROFILES["paper"].suites[DENSE], _PICK])
 JUMP_TASKS = _by_profile([_CARTPOLE, "BallInCup", _PICK, "HumanoidRun"])
 HORIZON_TASKS = _by_profile([_PICK, _CARTPOLE], lambda dense: [*dense[:3], _CARTPOLE])
 
-UNDISTRACTED = _by_profile(["CheetahRun", "WalkerRun"])
+UNDISTRACTED = _by_profile(["CheetahRun", "WalkerRun"], lambda dense: dense[:2])
 DISTRACTED = {profile: _distracted(tasks, 64) for profile, tasks in UNDISTRACTED.items()}
 PARTLY_DISTRACTED = _by_profile(
     [*_distracted(UNDISTRACTED["paper"], 32), _PICK],

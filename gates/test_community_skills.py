@@ -12,8 +12,8 @@ experiment = Experiment(
     candidate=TDMPC2(CommunitySkills()),
     tasks=["CartpoleSwingupSparse"],
     seeds=LOOKS,
-    baseline_pilots=5,
     pilots=3,
+    baseline_pilots=5,
     margin=0.0,
     abstraction=True,
 )

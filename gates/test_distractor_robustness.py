@@ -12,6 +12,7 @@ experiment = Experiment(
     candidate=TDMPC2(BehaviouralClustering()),
     tasks=DISTRACTED,
     seeds=LOOKS,
+    pilots=3,
     baseline_pilots=5,
     steps={"paper": 500_000},
     references={"undistracted": Reference(TDMPC2(), UNDISTRACTED)},

@@ -14,8 +14,8 @@ experiment = Experiment(
     candidate=TDMPC2(BehaviouralClustering()),
     tasks=DENSE,
     seeds=LOOKS,
-    baseline_pilots=5,
     pilots=3,
+    baseline_pilots=5,
     abstraction=True,
 )
 

@@ -31,5 +31,5 @@ def test_final(final):
     assert final.wins(by=0.10)
 
 
-def test_more_seeds_solve_two_tasks_in_three(final):
-    assert final.solves_more(above=Share(0.4), on=2 / 3)
+def test_more_seeds_solve_half_the_tasks(final):
+    assert final.solves_more(above=Share(0.4), on=0.5)

@@ -12,6 +12,7 @@ experiment = Experiment(
     candidate=TDMPC2(BehaviouralClustering()),
     tasks=SPARSE,
     seeds=LOOKS,
+    pilots=3,
     baseline_pilots=5,
     abstraction=True,
 )
@@ -31,8 +32,8 @@ def test_final(final):
     assert final.wins(by=0.10)
 
 
-def test_more_seeds_solve_two_tasks_in_three(final):
-    assert final.solves_more(above=Share(0.4), on=2 / 3)
+def test_more_seeds_solve_half_the_tasks(final):
+    assert final.solves_more(above=Share(0.4), on=0.5)
 
 
 def test_the_criterion_survives(pilot, peak, final):

@@ -40,6 +40,9 @@ class Bonus(Lever):
     def novelty(self, transition: Transition, features: jax.Array) -> jax.Array:
         raise NotImplementedError
 
+    def is_ready(self, transition: Transition) -> jax.Array:
+        return transition.update > 0
+
     def remember(self, state: State, features: jax.Array) -> State:
         return state
 
@@ -49,7 +52,7 @@ class Bonus(Lever):
         state = state._replace(features=state.features.add(features))
         novelty = self.novelty(transition._replace(model=model.with_state(self, state)), features)
         novelties = jax.lax.cond(
-            transition.update > 0, state.novelties.add, lambda _: state.novelties, novelty
+            self.is_ready(transition), state.novelties.add, lambda _: state.novelties, novelty
         )
         return self.remember(state._replace(novelties=novelties, latest=novelty), features)
 

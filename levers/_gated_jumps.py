@@ -3,8 +3,9 @@
     c_i = sigmoid((τ − u_i)/s),  c_0 = 1
     G_N = V(z_N),   G_i = c_i·(R_k + γ^k·G_{i+1}) + (1 − c_i)·V(z_i)
 
-τ is u's 80th percentile on replay and s a quarter of its deviation. Until the first refit every c
-is 1, which is the jumpy planner. It needs `Jumpy` before it.
+τ is u's 80th percentile on replay or, if that ties with the least, the median of the rest. s is a
+quarter of u's deviation. Until the first refit every c is 1, which is the jumpy planner. It needs
+`Jumpy` before it.
 """
 
 from dataclasses import dataclass
@@ -53,7 +54,10 @@ class GatedJumps(Lever):
 
     def refit(self, rollout: Rollout) -> Gate:
         doubts, own = self.doubts(rollout), rollout.model[self].state.own
-        gate = Gate(np.percentile(doubts, 80), max(doubts.std() / 4, 1e-6), own=own)
+        threshold, doubted = np.percentile(doubts, 80), doubts[doubts > doubts.min()]
+        if threshold == doubts.min():  # which would halve the trust in states with no doubt at all
+            threshold = np.median(doubted) if len(doubted) else np.inf
+        gate = Gate(threshold, max(doubts.std() / 4, 1e-6), own=own)
         return gate._replace(mean=gate.trust(jnp.asarray(doubts)).mean())
 
     def move(

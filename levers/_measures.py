@@ -1,4 +1,4 @@
-"""Statistics that several levers' diagnostics share."""
+"""Small computations on arrays that several levers share."""
 
 import jax
 import jax.numpy as jnp

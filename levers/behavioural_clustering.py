@@ -17,7 +17,7 @@ from worldmodels import Model, Own, Rollout
 class BehaviouralClustering(GeometricClustering):
     """Clusters that share a reward, and not only a neighbourhood, abstract what control needs."""
 
-    reward_weight: float = 0.5 * TO_OFFICIAL
+    reward_weight: float = 10 * 0.5 * TO_OFFICIAL
 
     def init(self, model: Model, key: jax.Array) -> Own:
         return Own(params=super().init(model, key).params | {"rewards": jnp.zeros(self.prototypes)})

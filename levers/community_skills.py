@@ -130,7 +130,7 @@ class CommunitySkills(BehaviouralClustering):
 
     @diagnostic
     def communities_reached(self, trained: Trained) -> int:
-        """Those that their skill enters in more episodes than random actions do.
+        """Those in which their skill spends more time than random actions do.
 
         Only an episode's first fifth counts, which is 200 steps of a full one.
         """
@@ -142,8 +142,4 @@ class CommunitySkills(BehaviouralClustering):
 
         by_chance, goals = visits(random_planner(model)), np.isfinite(atlas.values).nonzero()[0]
         by_skill = {it: visits(self.skill(model, atlas.goals[it])) for it in goals.tolist()}
-        return sum(_entries(by_skill[it], it) > _entries(by_chance, it) for it in by_skill)
-
-
-def _entries(visits: np.ndarray, community: int) -> int:
-    return int(np.any(visits == community, axis=1).sum())
+        return sum(bool(np.sum(by_skill[it] == it) > np.sum(by_chance == it)) for it in by_skill)

@@ -11,10 +11,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from levers._scale import ORIGINAL_REWARD_WEIGHT
 from worldmodels import EntityModel, Lever, Model, Own, Rollout, Trained, diagnostic
 from worldmodels import structural_entropy as soft_entropy
 
-_ORIGINAL_REWARD_WEIGHT = 2.0
 _CHECKED = 32  # states
 
 
@@ -22,7 +22,7 @@ _CHECKED = 32  # states
 class EntityEntropy(Lever):
     """Entities that fall into a few communities carry over to counts that training never saw."""
 
-    weight: float = 0.005  # beside the original's reward loss. It follows the agent's.
+    weight: float = 100 * 0.005  # beside the original's reward loss. It follows the agent's.
     communities: int = 3
 
     def init(self, model: Model, key: jax.Array) -> Own:
@@ -35,7 +35,7 @@ class EntityEntropy(Lever):
         return model.graph(latent), jax.nn.softmax(model.tokens(latent) @ model[self].params)
 
     def loss(self, rollout: Rollout) -> jax.Array:
-        scale = rollout.model.config.reward_weight / _ORIGINAL_REWARD_WEIGHT
+        scale = rollout.model.config.reward_weight / ORIGINAL_REWARD_WEIGHT
         return self.weight * scale * soft_entropy(*self.partition(rollout)).mean()
 
     @diagnostic

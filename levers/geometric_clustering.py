@@ -6,7 +6,8 @@ S the prototypes' soft clusters, P = Σ c·c'ᵀ + 1e-4 with rows normalised, an
     L = weight·(0.005·H2(A, S) + 0.01·balance + 0.001·mean‖cS − sg(c'S)‖²)
 
 Balance is Σ max(0, mass − 2/K)² over the K clusters, plus the same over the prototypes. The loss
-runs on every fourth update after a warm-up, and its gradient reaches the world model through z.
+runs on every fourth update from a tenth of the budget. Its gradient reaches the world model
+through z.
 """
 
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ _USED = 0.01  # the least share of states in a cluster that counts as used
 class GeometricClustering(Lever):
     """A latent whose transitions fall into a few communities is easier to plan in."""
 
-    weight: float = TO_OFFICIAL
+    weight: float = 1e5 * TO_OFFICIAL  # soft codes hardly differ, so the gradient is tiny
     prototypes: int = 32
     clusters: int = 8
 
@@ -82,14 +83,18 @@ class GeometricClustering(Lever):
 
     @diagnostic
     def reward_r2(self, trained: Trained) -> float:
-        """Of a linear fit from c on replay, scored on held-out episodes. 0 if no reward varies."""
+        """Of a linear fit from c on replay, scored on held-out episodes.
+
+        It is never below 0, since a task whose reward hardly varies would swamp the others.
+        """
         (seen, paid), (new, owed) = (
             (np.array(self.codes(trained.model, it.encoded[0]), float), np.array(it.rewards[0]))
             for it in (trained.replay, trained.held_out)
         )
         # Codes sum to one, so the fit needs no intercept.
         fit = np.linalg.lstsq(seen, paid, rcond=1e-4)[0]
-        return float(1 - np.mean((new @ fit - owed) ** 2) / owed.var()) if owed.var() else 0.0
+        error = np.mean((new @ fit - owed) ** 2)
+        return float(1 - error / owed.var()) if error < owed.var() else 0.0
 
 
 def _excess(masses: jax.Array) -> jax.Array:

@@ -36,6 +36,10 @@ class SI2E(VCSE):
         term = self.log_distance(centroids[nearest], centroids, others)
         return jnp.where(state.own["is_fitted"], term, 0.0)
 
+    def is_ready(self, transition: Transition) -> jax.Array:
+        is_fitted: jax.Array = transition.model[self].state.own["is_fitted"]
+        return super().is_ready(transition) & is_fitted
+
     def novelty(self, transition: Transition, features: jax.Array) -> jax.Array:
         state = transition.model[self].state
         return super().novelty(transition, features) - self.centroid_term(state, features)

@@ -24,7 +24,8 @@ class UncertainHorizon(GatedJumps):
         """Each state's largest u over perturbed actions, such as the planner tries."""
         noise = jax.random.normal(rollout.key, (_PERTURBATIONS, *rollout.actions.shape))
         tried = jnp.clip(rollout.actions + _DEVIATION * noise, -1, 1)
-        return np.array([self.doubts(rollout._replace(actions=it)) for it in tried]).max(axis=0)
+        doubts = [self.doubts(rollout._replace(actions=it)) for it in tried]
+        return np.asarray(np.max(doubts, axis=0))
 
     @diagnostic
     def worst_doubt_variation(self, trained: Trained) -> float:

@@ -139,3 +139,11 @@ def test_the_controller_goes_no_further_than_an_adjacent_community(mapped):
     start = rollout.encoded[0, 0]
     chosen = [lever.choose(rollout.model.with_state(lever, it), start) for it in (atlas, linked)]
     assert chosen == [first, second]
+
+
+@pytest.mark.parametrize(("rest", "threshold"), [([2, 4], 3), ([0, 0], np.inf)])
+def test_states_that_tie_with_no_doubt_stay_trusted(rest, threshold):
+    lever, actions = UncertainHorizon(), np.stack([np.ones(20), [0] * 18 + rest])[..., None]
+    rollout = rollout_of(by_hand(Strides(), lever, size=1), np.zeros((3, 20, 1)), actions=actions)
+    gate = lever.refit(rollout)
+    assert (gate.threshold, gate.trust(0.0)) == pytest.approx((threshold, 1), abs=1e-4)
