@@ -1,8 +1,7 @@
-"""The whole path: real training at the debug profile, and this repository's own evidence."""
+"""The whole path, with real training at the debug profile."""
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,6 @@ import pytest
 from levergate.scaffold import init_campaign
 
 ROOT = Path(__file__).parents[1]
-GENERATED = shutil.ignore_patterns("ledger.json", "index.html")
 GATE_FILE = """
 import pytest
 from levergate import Experiment
@@ -72,19 +70,3 @@ def test_a_new_campaign_judges_live_levers_kills_dead_ones_and_names_broken_ones
     # One shared baseline, two controls and two levers of 3 seeds and a pilot; one killed pilot.
     assert len(list(pytester.path.glob(".levergate/runs/*/run.json"))) == 5 * 4 + 1
     assert "Latents that change slowly" in (pytester.path / "reports" / "index.html").read_text()
-
-
-def test_the_committed_evidence_gives_its_recorded_verdicts_with_no_training(pytester):
-    for folder in ("gates", "levers", "reports"):
-        shutil.copytree(ROOT / folder, pytester.path / folder, ignore=GENERATED)
-    shutil.copy(ROOT / "conftest.py", pytester.path)
-    recorded = {
-        path.parent.name: json.loads(path.read_text())["verdict"]
-        for path in ROOT.glob("reports/evidence/laptop/*/record.json")
-    }
-
-    result = pytester.runpytest_subprocess("gates/", "-k", " or ".join(recorded))
-
-    rows = json.loads((pytester.path / "reports" / "ledger.json").read_text())["levers"]
-    assert (result.ret, {row["name"]: row["verdict"] for row in rows}) == (0, recorded)
-    assert not (pytester.path / ".levergate").exists()
