@@ -1,12 +1,13 @@
 """The standard gates, for every lever that has no gate file of its own."""
 
-from gates.suites import LOOKS
 from levergate import Experiment, Unclaimed
 from worldmodels import DENSE, TDMPC2, Lever
 
 
 def against_the_plain_agent(lever):
-    return Experiment(baseline=TDMPC2(), candidate=TDMPC2(lever), tasks=DENSE, seeds=LOOKS)
+    return Experiment(
+        baseline=TDMPC2(), candidate=TDMPC2(lever), tasks=DENSE, seeds=(5, 10, 15, 20)
+    )
 
 
 levers = Unclaimed(Lever, against_the_plain_agent)
