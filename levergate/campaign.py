@@ -22,12 +22,17 @@ class Campaign:
     only_plans: bool = False  # nothing is trained or written
     most_hours: float = MOST_HOURS  # for any one experiment to reach its first look
     sources: Sources = field(default_factory=Sources)
-    declared: dict[Path, set[str]] = field(default_factory=dict)  # names, by gate file collected
+    collected: dict[Path, set[str]] = field(default_factory=dict)  # trials' names, by gate file
+    broken: set[Path] = field(default_factory=set)  # gate files whose only trial is their error
+
+    def has_trial(self, name: str, file: str) -> bool:
+        """A file that was not collected is taken to have the trials that it had."""
+        path = self.root / file
+        return name in self.collected[path] if path in self.collected else path.exists()
 
     def declares(self, name: str, file: str) -> bool:
-        """A file that was not collected is taken to declare what it did."""
-        path = self.root / file
-        return name in self.declared[path] if path in self.declared else path.exists()
+        """For the registry, where breaking a file must neither withdraw nor rename anything."""
+        return self.root / file in self.broken or self.has_trial(name, file)
 
     @cached_property
     def journal(self) -> Journal:

@@ -1,6 +1,6 @@
 """reports/ledger.json and reports/index.html: a row for every experiment and profile run here."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -25,11 +25,7 @@ class Ledger(NamedTuple):
 
 
 def update_ledger(
-    campaign: Campaign,
-    new: Sequence[Row],
-    unreached: Sequence[Row],
-    still_exists: Callable[[Row], bool],
-    to_come: Sequence[Key] = (),
+    campaign: Campaign, new: Sequence[Row], unreached: Sequence[Row], to_come: Sequence[Key]
 ) -> Ledger:
     """Replace these rows, keep the others that still exist, and write both files.
 
@@ -39,7 +35,7 @@ def update_ledger(
     from levergate.report.html import render  # slow to import, and collection has no need of it
 
     path = campaign.root / "reports" / "ledger.json"
-    kept = [row for row in _earlier_rows(path) if still_exists(row)]
+    kept = [row for row in _earlier_rows(path) if campaign.has_trial(row["name"], row["file"])]
     known = {(_key(row), row.get("plan")) for row in kept}
     changed = [row for row in unreached if (_key(row), row.get("plan")) not in known]
     by_key = {_key(row): row for row in (*kept, *changed, *new)}

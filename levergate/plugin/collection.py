@@ -40,6 +40,8 @@ class GateFile(pytest.Module):
                 name = declarations.stem_of(self.path)
                 self.trials = [Trial(self.campaign, name, self.path, error=str(error))]
                 self._has_ids, nodes = False, []
+                self.campaign.broken.add(self.path)
+            self.campaign.collected[self.path] = {trial.name for trial in self.trials}
             broken = [
                 link(self._add(BrokenItem, "import", trial), trial, Check("import", "mechanism"))
                 for trial in self.trials
@@ -92,21 +94,15 @@ class GateFile(pytest.Module):
 
     def _collect_checks(self, module: ModuleType) -> list[Node]:
         self._declare(module)
-        self.campaign.declared[self.path] = {trial.name for trial in self.trials}
         trials = [trial for trial in self.trials if trial.experiment]
         if not trials:
             return [] if self._has_ids else list(super().collect())
         added = []
         for trial in trials:
             if trial.declaration.pilots and not trial.has_logs:
-                added.append(
-                    link(
-                        self._add(LivenessItem, LIVENESS, trial),
-                        trial,
-                        Check(LIVENESS, "mechanism"),
-                    )
-                )
-                added[-1].add_marker("mechanism")
+                liveness = self._add(LivenessItem, LIVENESS, trial)
+                liveness.add_marker("mechanism")
+                added.append(link(liveness, trial, Check(LIVENESS, "mechanism")))
         if self._has_ids:
             self.add_marker(pytest.mark.usefixtures(TRIAL_FIXTURE))
         nodes = list(super().collect())

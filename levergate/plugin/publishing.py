@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 
 import pytest
 
@@ -32,16 +31,6 @@ class Publishing:
         self._shown: list[Trial] | None = None
         self._not_before = 0.0
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
-        """Each experiment's gates together, so that it does not wait for another's seeds."""
-        yield
-        groups: dict[object, list[pytest.Item]] = {}
-        for item in items:
-            is_gate = LINK in item.stash and item.stash[LINK][1].kind == "gate"
-            groups.setdefault(item.stash[LINK][0] if is_gate else item, []).append(item)
-        items[:] = [item for group in groups.values() for item in group]
-
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         linked = [item for item in session.items if LINK in item.stash]
         self._tests = {item.stash[LINK][0]: item for item in linked}
@@ -63,9 +52,8 @@ class Publishing:
             stopped_before = trial in selection.gated and not trial.is_judged
             is_unreached = stopped_before and row["verdict"] == "incomplete"
             (unreached if is_unreached else reached).append(row)
-        exists = partial(selection.still_exists, selection.campaign.root)
         pending = [(trial.name, trial.profile) for trial in to_come]
-        return update_ledger(selection.campaign, reached, unreached, exists, pending)
+        return update_ledger(selection.campaign, reached, unreached, pending)
 
     def _row(self, trial: Trial) -> Row:
         """With what only pytest knows: the values that each test saw, and how to select them."""

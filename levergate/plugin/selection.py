@@ -15,7 +15,6 @@ from levergate.errors import short_path
 from levergate.plugin.collection import GateFile
 from levergate.plugin.items import LINK
 from levergate.plugin.options import make_campaign
-from levergate.row import Row
 from levergate.sources import packages_imported_by
 from levergate.trial import Trial
 
@@ -81,18 +80,15 @@ class Selection:
         if self._config.option.gate_pilot:
             self._config.hook.pytest_deselected(items=[it for it in rest if LINK in it.stash])
             rest = [item for item in rest if LINK not in item.stash]
-        items[:] = [*first, *rest]
+        items[:] = [*first, *_by_experiment(rest)]
+        self._refuse_shared_names()
+
+    def _refuse_shared_names(self) -> None:
         trials = [trial for file in self._files.values() for trial in file.trials]
         names = Counter(trial.name.casefold() for trial in trials)
         for trial in trials:
             if names[trial.name.casefold()] > 1:
                 trial.error = f"{short_path(trial.file)}: another experiment is named {trial.name}."
-
-    def still_exists(self, root: Path, row: Row) -> bool:
-        path: Path = root / row["file"]
-        if file := self._files.get(path):
-            return any(trial.name == row["name"] for trial in file.trials)
-        return path.exists()
 
     def _campaign_at(self, root: Path) -> Campaign:
         if self.campaign is None:
@@ -102,3 +98,11 @@ class Selection:
         if root != self.campaign.root:
             raise pytest.UsageError(f"Run one campaign at a time: {self.campaign.root} or {root}.")
         return self.campaign
+
+
+def _by_experiment(items: list[pytest.Item]) -> list[pytest.Item]:
+    """Each experiment's gates together, so that it does not wait for another's seeds."""
+    groups: dict[object, list[pytest.Item]] = {}
+    for item in items:
+        groups.setdefault(item.stash[LINK][0] if LINK in item.stash else item, []).append(item)
+    return [item for group in groups.values() for item in group]

@@ -81,3 +81,12 @@ def test_a_long_session_shows_what_has_finished_and_no_verdict_for_the_rest(camp
 
     campaign.run("-k", "quick")
     assert (campaign.verdicts()["z_earlier"], ledger()["pending"]) == ("win", [])
+
+
+def test_a_broken_file_shows_none_of_its_earlier_verdicts_and_withdraws_nothing(campaign):
+    sweep(campaign, "{'a': Knob(30), 'b': Knob(40)}")
+    campaign.run()
+    campaign.edit("gates/test_many.py", "sweep =", "sweep = =")
+    campaign.run()
+    ledger = json.loads(Path("reports/ledger.json").read_text())
+    assert (campaign.verdicts(), ledger["withdrawn"]) == ({"many": "error"}, [])
