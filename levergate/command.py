@@ -20,7 +20,7 @@ from levergate.stats import ScoreRange
 ONLY_TASK = "task"  # of a command that takes none
 _PLACEHOLDER = re.compile(r"\{(task|seed|out|steps|python)\}")
 _SHELL_WORDS = {"&&", "||", "|", ";", "&", ">", ">>", "<", "2>", "2>&1"}
-_READING = ("column", "step_column", "step_scale", "average_repeats")
+_READING = ("where", "column", "step_column", "step_scale", "average_repeats")
 
 
 @dataclass(frozen=True)
@@ -95,10 +95,8 @@ class Command:
     def configuration(self, setting: Setting) -> dict[str, Any]:
         if setting.task not in self._files:
             self._files[setting.task] = self._read_files(setting)
-        reading = {name: getattr(self, name) for name in ("where", *_READING)}
-        return {"words": self._words, "steps": setting.steps, **reading} | {
-            "files": self._files[setting.task]
-        }
+        read = self._files[setting.task]
+        return {"words": self._words, "steps": setting.steps, **self._reading, "files": read}
 
     def estimate(self, setting: Setting, platform: Platform) -> None:
         return None
@@ -131,6 +129,10 @@ class Command:
     @property
     def _words(self) -> list[str]:
         return shlex.split(self.template)
+
+    @property
+    def _reading(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _READING}
 
     def _filled(self, setting: Setting, **values: object) -> list[str]:
         """Values go in after the split, so that no character in them has any meaning."""
@@ -171,8 +173,8 @@ class Command:
                 f"The command wrote no log in {short_path(out)}. At its simplest that is "
                 "{out}/eval.csv, with the columns step,reward."
             )
-        reading = {name: getattr(self, name) for name in ("where", *_READING)}
-        curve, meaning = load_run(Logs(out.name, **reading), root=out.parent, seed=str(seed))
+        logs = Logs(out.name, **self._reading)
+        curve, meaning = load_run(logs, root=out.parent, seed=str(seed))
         if meaning.unit is None:
             raise LevergateError(f"The log in {short_path(out)} has no steps, so no budget.")
         facts = {"scores from": meaning.phase, "steps counted as": meaning.unit}

@@ -1,14 +1,15 @@
 """What `--gate-plan` and `--gate-register` print. Neither trains."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from levergate.forecast import Forecast, duration
 from levergate.jobs import Job
-from levergate.measure import Claim
 from levergate.power import Power
 from levergate.report.formats import counted
 from levergate.study import StudyTrial
 from levergate.trial import Trial
+
+_UNKNOWN = "unknown until a pilot has run"
 
 
 class Preview:
@@ -68,9 +69,6 @@ def register(trial: Trial) -> str:
     return f"{'Registered already' if before else 'Registered'}: {trial.name}, {_state(trial)}."
 
 
-_UNKNOWN = "unknown until a pilot has run"
-
-
 def _time(forecast: Forecast, *stages: Sequence[Job]) -> str:
     times = [forecast.wall_seconds(stage) for stage in stages]
     return _UNKNOWN if None in times else f"about {duration(sum(it or 0 for it in times))}"
@@ -87,8 +85,10 @@ def _state(trial: Trial) -> str:
 
 
 def _power_lines(trial: Trial) -> dict[str, str]:
-    power = trial.power(trial.forecast.baseline_curves)
-    return {"power": f"\n{'':9}".join([_power(power), *_unmodelled(trial.asked)])}
+    lines = _power(trial.power(trial.forecast.baseline_curves)).splitlines()
+    if not all(claim.overall for claim in trial.asked):
+        lines += ["Its gates also ask for a share of tasks or of solved seeds, which takes more."]
+    return {"power": f"\n{'':9}".join(lines)}
 
 
 def _power(power: Power) -> str:
@@ -98,14 +98,9 @@ def _power(power: Power) -> str:
         return (
             f"80% on peak and final needs a gain of at least {power.deviations:.1f} standard "
             "deviations between seeds.\n"
-            f"{'':9}For a percentage, run three or more baseline pilots with --gate-pilot."
+            "For a percentage, run three or more baseline pilots with --gate-pilot."
         )
     return (
         f"80% on peak and final at a gain of {power.gain:.0%}, given the spread of "
         f"{power.spread:.1%} in {power.runs} baseline runs a task"
     )
-
-
-def _unmodelled(claims: Sequence[Claim]) -> Iterator[str]:
-    if not all(claim.overall for claim in claims):
-        yield "Its gates also ask for a share of tasks or of solved seeds, which takes more."

@@ -128,9 +128,7 @@ def _compute_notes(trial: Trial) -> list[str]:
 
 def _gains(comparisons: dict[str, Comparison]) -> str:
     gains = {it: relative_effect(asdict(comparisons[it].overall)) for it in ("peak", "final")}
-    return ", ".join(
-        f"{name} {it.difference_text} {it.interval_text}" for name, it in gains.items()
-    )
+    return ", ".join(f"{name} {it.text}" for name, it in gains.items())
 
 
 def _registration(trial: Trial, standing: Standing) -> Row:

@@ -50,11 +50,8 @@ def main() -> int:
     failures = []
     for section in options.only:
         for table in SECTIONS[section](distributions, options.effort):
-            print(f"{table.name}\n\n{table}\n", flush=True)
+            table.show(options.write)
             failures += table.failures
-            if options.write:
-                page = options.write.read_text(encoding="utf-8")
-                options.write.write_text(table.placed_in(page), encoding="utf-8")
     for failure in failures:
         print(f"Above 2.5% by more than simulation error: {failure}", file=sys.stderr)
     return 1 if failures else 0

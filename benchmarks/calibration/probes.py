@@ -87,10 +87,7 @@ def main() -> int:
         Table("planted", header, [outcomes(name, found[name]) for name in PLANTED]),
         Table("coverage", ["Latent", "R²", "C2a margin", "C2b margin"], covered),
     ):
-        print(f"{table.name}\n\n{table}\n", flush=True)
-        if options.write:
-            page = options.write.read_text(encoding="utf-8")
-            options.write.write_text(table.placed_in(page), encoding="utf-8")
+        table.show(options.write)
     return any(
         np.mean([getattr(each, part).passed is True for each in found[name]]) > LEVEL
         for name in CALIBRATED

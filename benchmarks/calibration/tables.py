@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from scipy.special import bdtrc
@@ -76,6 +77,12 @@ class Table:
         rule = ["---"] + ["--:"] * (len(self.header) - 1)
         lines = [self.header, rule, *self.rows]
         return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+    def show(self, page: Path | None) -> None:
+        """Print it, and update it in the page if there is one."""
+        print(f"{self.name}\n\n{self}\n", flush=True)
+        if page:
+            page.write_text(self.placed_in(page.read_text(encoding="utf-8")), encoding="utf-8")
 
     def placed_in(self, page: str) -> str:
         """The page, with this table between its `<!-- name -->` and `<!-- end -->` marks."""

@@ -61,6 +61,7 @@ def _days(text: str) -> float:
 
 def _store(args: argparse.Namespace) -> None:
     from levergate.inventory import free, take_stock
+    from levergate.report.formats import counted
     from levergate.store import Store
 
     if args.yes and not args.free:
@@ -82,7 +83,7 @@ def _store(args: argparse.Namespace) -> None:
         outcome = {"freed" if args.yes else "would_free": size} if args.free else {}
         print(json.dumps({"format": 1, "store": str(store.folder), "groups": rows, **outcome}))
     elif rows:
-        runs = f"{len(items):,} run{'s' * (len(items) != 1)}"
+        runs = counted(len(items), "run")
         what = f"{_bytes(size)}: {runs if whole else f'the checkpoints of {runs}'}."
         if not args.free:
             print(f"\n{_bytes(size)} in {runs}, under {short_path(store.folder)}.")

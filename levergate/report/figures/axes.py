@@ -55,9 +55,8 @@ def tick_label(value: float) -> str:
 
 def chart_axes(xs: Iterable[float], ys: Iterable[float]) -> tuple[Axis, Axis]:
     """The horizontal and vertical axes of a chart of `CHART_SIZE`."""
-    return Axis.covering(xs, CHART_LEFT, CHART_RIGHT, padding=0.02), Axis.covering(
-        ys, _BOTTOM, _TOP
-    )
+    x = Axis.covering(xs, CHART_LEFT, CHART_RIGHT, padding=0.02)
+    return x, Axis.covering(ys, _BOTTOM, _TOP)
 
 
 def chart_frame(x: Axis, y: Axis, x_title: str, y_title: str) -> list[Markup]:

@@ -61,9 +61,8 @@ def ring(graph: Record) -> Markup:
 
 
 def _at(angle: float, radius: float) -> Point:
-    return CHART_SIZE[0] / 2 + radius * math.sin(angle), CHART_SIZE[1] / 2 - radius * math.cos(
-        angle
-    )
+    width, height = CHART_SIZE
+    return width / 2 + radius * math.sin(angle), height / 2 - radius * math.cos(angle)
 
 
 def _arc(start: float, end: float) -> str:
