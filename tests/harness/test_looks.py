@@ -1,4 +1,11 @@
+import numpy as np
 from campaigns import STANDARD_GATES
+
+from levergate.rehearsal import rehearse
+from levergate.stats import Absolute, compare, look_level
+from levergate.stats.one_task import task_interval
+from levergate.stats.power import follow_looks
+from levergate.stopping import decide
 
 LOOKS = (5, 10, 15, 20)
 
@@ -52,3 +59,26 @@ def test_a_gate_on_a_share_of_tasks_stops_at_harm(campaign):
     campaign.gate("bad", "Knob(gain=-50)", gates, seeds=LOOKS, tasks="TASKS")
     campaign.run()
     assert campaign.rows()["bad"]["looks"] == [{"seeds": 5, "alpha": 0.0025, "decision": "harm"}]
+
+
+def test_the_simulation_behind_the_power_stops_where_a_session_would():
+    gains = np.linspace(-4, 4, 40)
+    baseline, noise = np.random.default_rng(0).standard_normal((2, len(gains), LOOKS[-1]))
+    candidate = noise + gains[:, None]
+
+    def session(old, new):
+        for index, seeds in enumerate(LOOKS):
+            alpha = look_level(LOOKS, index)
+            found = {"final": compare(old[:seeds], new[:seeds], margin=Absolute(1), alpha=alpha)}
+            gates = rehearse([lambda fixtures: fixtures["final"].wins()], found, None)
+            if (decision := decide(found, gates, seeds, LOOKS)) != "continue":
+                break
+        return seeds, gates.held[0], decision
+
+    def intervals_at(trials, seeds, alpha):
+        return [task_interval(baseline[trials, :seeds], candidate[trials, :seeds], alpha)]
+
+    seeds, won, decisions = zip(*map(session, baseline, candidate), strict=True)
+    simulated = follow_looks(intervals_at, LOOKS, 1.0, len(gains))
+    assert (tuple(simulated.seeds), tuple(simulated.won)) == (seeds, won)
+    assert set(decisions) == {"win", "harm", "abandon", "last"}
