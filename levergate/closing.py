@@ -17,7 +17,7 @@ def close_trial(trial: Trial, record: bool) -> str | None:
     decided = all(check.is_decided for check in trial.of_kind("mechanism"))
     finished = decided and verdict not in ("error", "incomplete")
     standing = trial.standing if trial.evidence.budgets else None
-    if standing and standing.record and trial.evidence is not standing.record.evidence:
+    if standing and standing.record and not trial.reads_record:
         return _beside_record(trial, standing, standing.record, verdict if finished else None)
     if standing and standing.is_closed:
         return f"Recorded already: {trial.name}." if record else None

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from levergate.stats import Margin
 
 MOST_SEEDS = 1000
-_TAKEN_NAMES = {"agent", "baseline", "candidate", "diagnostics", "probe", "tasks"}
+_TAKEN_NAMES = {"agent", "baseline", "candidate", "diagnostics", "equal_compute", "probe", "tasks"}
 
 Tasks = Suite | Sequence[str] | str
 

@@ -16,19 +16,23 @@ from levergate.stats import Curve
 class Forecast:
     runs: Runs
     first_seed: int
+    states_power: bool  # for which more of the baseline's pilots run first
 
     @cached_property
     def pilots(self) -> Jobs:
         """Of every kind."""
-        own, more = self.runs.pilots(), self.runs.baseline_pilots()
+        own = self.runs.pilots()
+        more = self.runs.baseline_pilots() if self.states_power else {}
         longest = {place: max(more.get(place, []), jobs, key=len) for place, jobs in own.items()}
         return longest | self.runs.references()
 
     def seeds(self, look: int) -> Jobs:
         return self.runs.seeds(self.first_seed, self.runs.plan.looks[look])
 
-    def missing(self, *stages: Jobs) -> list[Job]:
-        return [job for it in stages for job in flattened(it) if not job.slot.run_file.exists()]
+    def missing(self, stage: Jobs) -> list[Job]:
+        """Each run once, since a reference may be one of the arms."""
+        runs = {job.slot.folder: job for job in flattened(stage)}
+        return [job for job in runs.values() if not job.slot.run_file.exists()]
 
     def seconds(self, jobs: Sequence[Job]) -> float | None:
         """Of one worker, less compiling. None if it cannot be said."""

@@ -38,7 +38,6 @@ class Gathering:
         return self._queued[key]
 
     def finish(self, jobs: Jobs) -> Loaded:
-        plans = dict.fromkeys((*self._plan.arms, EQUAL_COMPUTE), self._plan) | self._plan.references
         try:
             self.runs.runner.wait(self.queue(jobs))
         except LevergateError as error:
@@ -47,7 +46,7 @@ class Gathering:
                 str(error) if file is None or file in str(error) else f"{file}: {error}"
             ) from error
         return {
-            (arm, task): [matching.load(job, plans[arm].budgets[task]) for job in each]
+            (arm, task): [matching.load(job, self._plan.of(arm).budgets[task]) for job in each]
             for (arm, task), each in jobs.items()
         }
 
@@ -69,11 +68,10 @@ class Gathering:
             )
         self.evidence.dead = why_dead(tested.name, [(own.run, it.run) for own, it in pairs])
         runs = runs | self.finish(self.runs.references())
-        plans = dict.fromkeys(ARMS, plan) | plan.references
         for task in plan.settings:
             self.evidence.diagnostics[task] = {
-                arm: _diagnostics(runs[arm, task], own.ranges.get(task))
-                for arm, own in plans.items()
+                arm: _diagnostics(runs[arm, task], plan.of(arm).ranges.get(task))
+                for arm in (*ARMS, *plan.references)
             }
 
     def baseline_curves(self) -> dict[str, list[Curve]]:
@@ -104,13 +102,12 @@ class Gathering:
             if evidence.looks[-1].decision != "continue":
                 return
 
-    def add_seeds(self, jobs: Jobs) -> Loaded:
+    def add_seeds(self, jobs: Jobs) -> None:
         runs = self.finish(jobs)
         self._note_budgets(runs)
         for arm in self._plan.arms:
             for task in self._plan.settings:
                 self._note_runs(arm, task, runs[arm, task])
-        return runs
 
     def add_probes(self, jobs: Jobs) -> None:
         """Only the first seed of each arm and task keeps the data for its figures."""

@@ -1,16 +1,18 @@
-"""An experiment resolved for one profile, once its arms are known to be a fair pair."""
+"""An experiment resolved for one profile."""
 
-import inspect
 from collections import Counter
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from levergate.arm import Arm, Budget, Setting, Suite
 from levergate.errors import LevergateError
-from levergate.experiment import Declaration, Reference, Study, tasks_at
-from levergate.identity import arm_label, code_of, file_of, lever_label, spell
+from levergate.experiment import Declaration, Reference, Study, Tasks, tasks_at
+from levergate.identity import arm_label, code_of, spell
+from levergate.pairing import Tested, arms_of, checked_arm, shared_budget, shared_ranges, tested_in
+from levergate.probing import probeable
 from levergate.registry.signature import Recipes
 from levergate.registry.terms import Terms
 from levergate.sources import Sources, digest
@@ -18,15 +20,6 @@ from levergate.stats import ScoreRange
 from levergate.stats.sample import ARMS
 
 DEBUG_SEEDS = 3
-
-
-class Tested(NamedTuple):
-    """The lever under test."""
-
-    arm: str  # the one that has it
-    name: str
-    file: str | None = None
-    hypothesis: str = ""
 
 
 @dataclass(frozen=True)
@@ -97,6 +90,18 @@ class Plan:
             assertions=assertions | self.judging,
         )
 
+    def of(self, arm: str) -> "Plan":
+        """The plan that has this arm's budgets and ranges."""
+        return self.references.get(arm, self)
+
+    def references_not_in(self, terms: Terms) -> list[str]:
+        """Those that have been added or changed since these terms."""
+        return [
+            name
+            for name, reference in self.references.items()
+            if terms.assertions.get(_reference_term(name)) != reference.declared[name]
+        ]
+
     def differences(self) -> list[str]:
         """The settings in which the arms differ."""
         found = set()
@@ -116,95 +121,30 @@ def _budget_text(budget: Budget | None) -> str:
     return f"{counts}, {evaluations}"
 
 
-def arms_of(experiment: Declaration) -> dict[str, Arm]:
-    return {name: _checked(name, arm) for name, arm in experiment.arms.items()}
-
-
-def _checked(name: str, arm: object) -> Arm:
-    if isinstance(arm, type) or not isinstance(arm, Arm):
-        raise LevergateError(
-            f"{name}={arm!r} is not an arm. Give two agents, such as TDMPC2() and "
-            "TDMPC2(YourLever()), two Commands or two Logs."
-        )
-    return arm
-
-
 def _within(arm: Arm, root: Path) -> Arm:
     return arm.within(root) if hasattr(arm, "within") else arm
 
 
-def lever_under_test(arms: dict[str, Arm]) -> tuple[Any, str]:
-    """The one lever that is added, swapped in or removed, and the arm that has it."""
-    described = {name: arm.describe() for name, arm in arms.items()}
-    levers = {name: {lever_label(it): it for it in described[name].levers} for name in ARMS}
-    only = {
-        name: [label for label in levers[name] if label not in levers[other]]
-        for name, other in (ARMS, ARMS[::-1])
-    }
-    shared = [[label for label in levers[name] if label not in only[name]] for name in ARMS]
-    if described["baseline"].agent != described["candidate"].agent:
-        fault = "are different agents"
-    elif shared[0] != shared[1]:
-        fault = "apply their shared levers in different orders"
-    elif max(map(len, only.values())) != 1:
-        fault = "differ by more than one lever" if any(only.values()) else "are the same"
-    else:
-        name = "candidate" if only["candidate"] else "baseline"
-        return levers[name][only[name][0]], name
-    raise LevergateError(
-        f"The arms must differ by one lever, but they {fault}: "
-        f"{arm_label(arms['baseline'])} against {arm_label(arms['candidate'])}."
-    )
-
-
-def _tested(arms: dict[str, Arm]) -> Tested:
-    if "agent" in arms:
-        return Tested("agent", arms["agent"].describe().agent)
-    lever, arm = lever_under_test(arms)
-    if isinstance(lever, str):
-        return Tested(arm, f"The {arm}'s command")
-    text = type(lever).__doc__ or ""
-    if not text or text.startswith(f"{type(lever).__name__}("):  # a dataclass made it up
-        text = getattr(inspect.getmodule(type(lever)), "__doc__", None) or ""
-    return Tested(arm, type(lever).__name__, file_of(lever), inspect.cleandoc(text))
-
-
-def _tasks(owner: Declaration | Reference, arms: dict[str, Arm], profile: str) -> tuple[str, ...]:
-    tasks, arm = tasks_at(owner.tasks, profile), next(iter(arms.values()))
+def _tasks(
+    given: Tasks | Mapping[str, Tasks], arms: dict[str, Arm], profile: str
+) -> tuple[str, ...]:
+    tasks, arm = tasks_at(given, profile), next(iter(arms.values()))
     tasks = arm.tasks(tasks, profile) if isinstance(tasks, Suite) else tasks
     if len(tasks) > 1 and any(it.describe().only_task for it in arms.values()):
         raise LevergateError("With several tasks, each command must pass {task} on.")
     tasks = tasks or arm.describe().only_task
     if not tasks or not all(isinstance(task, str) for task in tasks):
-        raise LevergateError(f"tasks={owner.tasks!r}: give task names, or one suite.")
+        raise LevergateError(f"tasks={given!r}: give task names, or one suite.")
     if repeated := [task for task, count in Counter(tasks).items() if count > 1]:
         raise LevergateError(f"tasks: {repeated[0]} is listed twice.")
     return tasks
 
 
-def _shared_budget(arms: dict[str, Arm], setting: Setting) -> Budget | None:
-    budgets = [arm.budget(setting) for arm in arms.values()]
-    baseline, candidate = (asdict(it) if it else {} for it in (budgets[0], budgets[-1]))
-    if unequal := [name for name in baseline if baseline[name] != candidate[name]]:
-        listed = "; ".join(f"{it} {baseline[it]} against {candidate[it]}" for it in unequal)
-        raise LevergateError(f"The arms are unmatched on {setting.task}: {listed}.")
-    return budgets[0]
-
-
-def _ranges(arms: dict[str, Arm], budgets: dict[str, Budget | None]) -> dict[str, ScoreRange]:
-    stated = {arm.describe().scores for arm in arms.values()} - {None}
-    if len(stated) > 1:
-        raise LevergateError("The arms state different scores=.")
-    default = next(iter(stated), None)
-    ranges = {task: budget.scores if budget else default for task, budget in budgets.items()}
-    return {task: scores for task, scores in ranges.items() if scores}
-
-
 def _reference(plan: Plan, name: str, given: Reference, sources: Sources, root: Path) -> Plan:
     """Its tasks keep the names of those that they stand in for."""
-    arm = _within(_checked(name, given.arm), root)
+    arm = _within(checked_arm(name, given.arm), root)
     profile = next(iter(plan.settings.values())).profile
-    tasks = _tasks(given, {name: arm}, profile) if given.tasks else tuple(plan.settings)
+    tasks = _tasks(given.tasks or tuple(plan.settings), {name: arm}, profile)
     if len(tasks) != len(plan.settings):
         raise LevergateError(
             f"references: {name} needs a task in place of each of {', '.join(plan.settings)}."
@@ -217,24 +157,40 @@ def _reference(plan: Plan, name: str, given: Reference, sources: Sources, root: 
         arms={name: arm},
         settings=settings,
         budgets=budgets,
-        ranges=_ranges({name: arm}, budgets),
+        ranges=shared_ranges({name: arm}, budgets),
         code={name: sources.digest_of(code_of(arm))},
         declared={name: f"{arm_label(arm)} on {', '.join(tasks)}"},
-        references={},
     )
+
+
+def _declared(experiment: Declaration, arms: dict[str, Arm], profile: str) -> dict[str, Any]:
+    declared = {
+        **{name: arm_label(arm) for name, arm in arms.items()},
+        "tasks": spell(tasks_at(experiment.tasks, profile)),
+        "seeds": list(experiment.looks),
+        "steps": experiment.steps_at(profile),
+    }
+    if isinstance(experiment, Study):
+        declared["thresholds"] = spell(experiment.thresholds)
+    return declared
+
+
+def _reference_term(name: str) -> str:
+    return f"the reference {name}"
 
 
 def make_plan(experiment: Declaration, profile: str, sources: Sources, root: Path) -> Plan:
     arms = {name: _within(arm, root) for name, arm in arms_of(experiment).items()}
-    tested = _tested(arms)
-    steps = experiment.steps_at(profile)
-    settings = {task: Setting(profile, task, steps) for task in _tasks(experiment, arms, profile)}
-    budgets = {task: _shared_budget(arms, setting) for task, setting in settings.items()}
-    ranges = _ranges(arms, budgets)
+    tested = tested_in(arms)
+    steps, tasks = experiment.steps_at(profile), _tasks(experiment.tasks, arms, profile)
+    settings = {task: Setting(profile, task, steps) for task in tasks}
+    budgets = {task: shared_budget(arms, setting) for task, setting in settings.items()}
+    ranges = shared_ranges(arms, budgets)
     modules = {name: sources.modules_of(code_of(arm)) for name, arm in arms.items()}
     plain = sources.modules_of(map(type, arms.values()))
     judging = {"pilots=": experiment.pilots, "margin=": spell(experiment.margin)}
     if experiment.abstraction:
+        probeable(arms["baseline"])
         judging["abstraction="] = True
     if ranges and not any(budgets.values()):
         judging["scores="] = spell(next(iter(ranges.values())))
@@ -250,23 +206,16 @@ def make_plan(experiment: Declaration, profile: str, sources: Sources, root: Pat
         lever_modules={
             name: code for it in modules.values() for name, code in it.items() if name not in plain
         },
-        declared={
-            **{name: arm_label(arm) for name, arm in arms.items()},
-            "tasks": spell(tasks_at(experiment.tasks, profile)),
-            "seeds": list(experiment.looks),
-            "steps": steps,
-            **(
-                {"thresholds": spell(experiment.thresholds)}
-                if isinstance(experiment, Study)
-                else {}
-            ),
-        },
+        declared=_declared(experiment, arms, profile),
         judging=judging,
         baseline_pilots=max(experiment.pilots, experiment.baseline_pilots or 0),
     )
-    for name, given in experiment.references.items():
-        plan.references[name] = reference = _reference(plan, name, given, sources, root)
-        judging[f"the reference {name}"] = reference.declared[name]
-    for each in (plan, *plan.references.values()):
+    references = {
+        name: _reference(plan, name, given, sources, root)
+        for name, given in experiment.references.items()
+    }
+    stated = {_reference_term(name): it.declared[name] for name, it in references.items()}
+    plan = replace(plan, references=references, judging=judging | stated)
+    for each in (plan, *references.values()):
         _ = each.recipes  # a bad setting is found now, before any worker starts
     return plan

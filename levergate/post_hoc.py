@@ -25,6 +25,9 @@ def read_logs(experiment: Declaration, root: Path, profile: str) -> Evidence:
             "Logs are judged on all their seeds, so they take neither seeds= nor steps=. "
             "To cut them, give Logs a budget=."
         )
+    for term in ("abstraction", "references", "baseline_pilots"):
+        if getattr(experiment, term):
+            raise LevergateError(f"Logs have no pilots, so they take no {term}=.")
     arms: Any = experiment.arms.values()
     loaded = load_arms(*arms, root=root, tasks=tasks)
     curves = {"baseline": loaded.baseline, "candidate": loaded.candidate}

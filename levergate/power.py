@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from levergate.measure import Claim
+from levergate.measure import MEASURES, Claim
 from levergate.plan import Plan
-from levergate.stats import Curve, Margin, compare_curves, detectable_gain
+from levergate.stats import Comparison, Curve, Margin, compare, compare_curves, detectable_gain
 from levergate.stats.interval import MIN_SEEDS
 
 
@@ -19,6 +19,13 @@ class Power:
     gain: float | None = None  # relative, once the spread is known
     spread: float | None = None  # of the baseline's final, relative to its mean
     runs: int = 0  # the fewest of any task that the spread rests on
+
+
+def stand_ins(plan: Plan, margin: Margin) -> dict[str, Comparison]:
+    """By measure, of made-up scores, on which to rehearse the gates before any seed."""
+    scores = dict.fromkeys(plan.settings, (1.0, 2.0, 3.0))
+    comparison = compare(scores, scores, margin=margin, ranges=plan.ranges or None)
+    return dict.fromkeys(MEASURES, comparison)
 
 
 def power_of(

@@ -36,11 +36,17 @@ def _code() -> str:
 def _probe(thresholds: Thresholds | None, arm: Arm, setting: Setting, folder: Path) -> Result:
     from levergate.probes import Thresholds, probe  # slow to import
 
+    rollouts = probeable(arm).rollouts(setting, folder)
+    return probe(rollouts, thresholds or Thresholds()).to_json()
+
+
+def probeable(arm: Arm) -> Any:
+    """The arm, if it has `rollouts`, which the protocol leaves optional."""
     if not hasattr(arm, "rollouts"):
         raise LevergateError(
             f"{arm.describe().agent} has no latent to probe. Save its arrays for `levergate probe`."
         )
-    return probe(arm.rollouts(setting, folder), thresholds or Thresholds()).to_json()
+    return arm
 
 
 def agreed_verdict(results: Iterable[Result]) -> str:

@@ -56,8 +56,8 @@ def ledger_row(trial: Trial) -> Row:
         curves = evidence.curves[against], evidence.curves["candidate"]
         row |= evidence_fields(stated_comparisons(trial), *curves)
         row["explained_by_compute"] = trial.judged.explained
-    if evidence.probes and trial.declaration.abstraction:
-        probes = {task: arms["baseline"] for task, arms in evidence.probes.items()}
+    probes = {task: it["baseline"] for task, it in evidence.probes.items() if "baseline" in it}
+    if probes and trial.declaration.abstraction:
         row["criterion"] = beside_the_outcome(probes, stated_comparisons(trial), verdict)
     return row | {"verdict": verdict, "reason": reason}
 
@@ -133,14 +133,14 @@ def _gains(comparisons: dict[str, Comparison]) -> str:
 
 def _registration(trial: Trial, standing: Standing) -> Row:
     history, record, evidence = standing.history, standing.record, trial.evidence
-    is_records = record is not None and evidence is record.evidence
-    arms = record.terms.protocol if record and is_records else trial.plan.declared
+    is_closed = standing.is_closed and trial.reads_record
+    arms = record.terms.protocol if record and trial.reads_record else trial.plan.declared
     folder = standing.folder.relative_to(trial.campaign.root).as_posix()
     retrained = record is not None and trial.trains
     return {
         "arms": {arm: arms[arm] for arm in trial.plan.arms},
         "post_hoc": history.is_post_hoc,
-        "recorded": standing.is_closed and is_records,
+        "recorded": is_closed,
         "stale": standing.is_stale,
         "registered": bool(history),
         "attempt": history.attempt,
@@ -149,7 +149,7 @@ def _registration(trial: Trial, standing: Standing) -> Row:
         "not_replicated": history.failed_to_replicate,
         "history": history.lines(),
         "power": history.start.get("power") if history.start else None,
-    } | ({"evidence": folder} if standing.is_closed and is_records else {})
+    } | ({"evidence": folder} if is_closed else {})
 
 
 def _mean(values: list[float]) -> float | None:

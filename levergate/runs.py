@@ -9,6 +9,7 @@ from typing import Any
 from levergate.arm import Arm, Effort, Setting
 from levergate.jobs import PILOT_SEEDS, Diagnosis, Job
 from levergate.plan import Plan
+from levergate.probing import probing
 from levergate.registry.signature import Recipes
 from levergate.runner import Runner
 from levergate.sources import digest
@@ -30,12 +31,16 @@ class Runs:
         self.platform = runner.platform(next(iter(plan.arms.values())))
         self.earlier: Sequence[Recipes] = ()  # of code that is known to behave the same
 
-    def pilots(self, diagnosis: Diagnosis | None = None) -> Jobs:
+    def pilots(self) -> Jobs:
         seeds = PILOT_SEEDS[: self.plan.pilots]
         return {
-            (arm, task): self._jobs(arm, task, seeds, (), diagnosis or self._diagnosis(arm))
+            (arm, task): self._jobs(arm, task, seeds, (), self._diagnosis(arm))
             for arm, task in self._places()
         }
+
+    def probed_pilots(self, arm: str) -> Jobs:
+        seeds, tasks = PILOT_SEEDS[: self.plan.pilots], self.plan.settings
+        return {(arm, task): self._jobs(arm, task, seeds, (), probing(None)) for task in tasks}
 
     def references(self) -> Jobs:
         """The pilots of the arms that only a mechanism check reads."""

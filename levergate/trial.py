@@ -18,18 +18,18 @@ from levergate.evidence import Decision, Evidence
 from levergate.experiment import Declaration
 from levergate.forecast import Forecast
 from levergate.gathering import Gathering
-from levergate.measure import MEASURES, Claim
+from levergate.measure import Claim
 from levergate.pilot import Pilot
 from levergate.plan import Plan, make_plan
 from levergate.post_hoc import has_logs, read_logs
-from levergate.power import Power, power_of
-from levergate.probing import Result, probing
+from levergate.power import Power, power_of, stand_ins
+from levergate.probing import Result
 from levergate.record import Record
 from levergate.registry.signature import Signature
 from levergate.rehearsal import Rehearsal, rehearse
-from levergate.runs import FIRST_CONTROL_SEED, FIRST_DEBUG_SEED, Jobs, Runs
+from levergate.runs import FIRST_CONTROL_SEED, FIRST_DEBUG_SEED, Runs
 from levergate.standing import Standing
-from levergate.stats import Comparison, Curve, compare
+from levergate.stats import Comparison, Curve
 from levergate.stats.margins import check_margin
 from levergate.stopping import decide
 
@@ -90,6 +90,11 @@ class Trial:
         return self.standing.record if self.standing else None
 
     @property
+    def reads_record(self) -> bool:
+        """Whether its evidence is the record's, and not what this session has trained."""
+        return self.record is not None and self.evidence is self.record.evidence
+
+    @property
     def trains(self) -> bool:
         return not self.has_logs and (self.record is None or self.campaign.rerun)
 
@@ -111,7 +116,7 @@ class Trial:
         if self.standing:
             first = self.standing.registration.first_seed
             self._runs.earlier = self.standing.earlier_recipes(None)
-        return Forecast(self._runs, first)
+        return Forecast(self._runs, first, self._states_power)
 
     @property
     def signature(self) -> Signature:
@@ -122,7 +127,7 @@ class Trial:
             self._gathering.queue(self._runs.pilots())
             self._gathering.queue(self._runs.references())
             if self.declaration.abstraction:
-                self._gathering.queue(self._probing("baseline"))
+                self._gathering.queue(self._runs.probed_pilots("baseline"))
 
     def gather_pilots(self) -> None:
         if self.evidence.diagnostics or self.has_logs:
@@ -132,7 +137,7 @@ class Trial:
         self._choose_evidence()
         if self.declaration.abstraction:  # before any check, so that the prediction comes first
             self._probe_pilots("baseline")
-        if self.trains and self.campaign.pilots_only:  # so that --gate-plan can give the power
+        if self.campaign.pilots_only and not self.record:  # so that --gate-plan can give the power
             self._gathering.baseline_curves()
 
     def lock(self) -> None:
@@ -169,11 +174,7 @@ class Trial:
     @cached_property
     def asked(self) -> list[Claim]:
         """The same, as far as that can be told before any seed."""
-        plan, scores = self.plan, dict.fromkeys(self.plan.settings, (1.0, 2.0, 3.0))
-        stand_in = compare(
-            scores, scores, margin=self.declaration.margin, ranges=plan.ranges or None
-        )
-        return self.rehearse(dict.fromkeys(MEASURES, stand_in)).required
+        return self.rehearse(stand_ins(self.plan, self.declaration.margin)).required
 
     def power(self, baseline: Mapping[str, Sequence[Curve]]) -> Power:
         return power_of(self.plan, baseline, self.asked, self.declaration.margin)
@@ -187,9 +188,12 @@ class Trial:
         if self._pilots_run and self.standing:
             self.standing.verify(self.signature)
         fresh = self.trains or (self.campaign.pilots_only and self._pilots_run)
-        self.evidence = (
-            self.record.evidence if self.record and not fresh else self._gathering.evidence
-        )
+        if fresh or not self.record:
+            self.evidence = self._gathering.evidence
+            return
+        self.evidence = self.record.evidence
+        if unrecorded := self.plan.references_not_in(self.record.terms):
+            raise self._lacking(f"has no pilots of the reference {unrecorded[0]} as it now is")
 
     @property
     def _pilots_run(self) -> bool:
@@ -220,24 +224,23 @@ class Trial:
         self._runs.earlier = self.standing.earlier_recipes(signature)
         return first
 
-    def _stated_power(self) -> dict[str, Any] | None:
-        assert self.standing
-        if self.standing.history.start or not (curves := self._gathering.baseline_curves()):
-            return None
-        return asdict(self.power(curves))
+    @property
+    def _states_power(self) -> bool:
+        """Only an attempt's first start does."""
+        return bool(self.standing and not self.standing.history.start and not self.record)
 
-    def _probing(self, arm: str) -> Jobs:
-        jobs = self._runs.pilots(probing(None))
-        return {place: each for place, each in jobs.items() if place[0] == arm}
+    def _stated_power(self) -> dict[str, Any] | None:
+        curves = self._states_power and self._gathering.baseline_curves()
+        return asdict(self.power(curves)) if curves else None
 
     def _probe_pilots(self, arm: str) -> dict[str, list[Result]]:
+        if arm not in self.plan.arms:
+            raise LevergateError(f"pilot.{arm} is a reference, which has no probes.")
         evidence = self.evidence
         if any(arm not in evidence.probes.get(task, ()) for task in evidence.diagnostics):
-            if self.record and evidence is self.record.evidence:
+            if self.reads_record:
                 raise self._lacking(f"has no probes of the {arm}, which a test now reads")
-            if arm not in self.plan.arms:
-                raise LevergateError(f"pilot.{arm} is a reference, which has no probes.")
-            self._gathering.add_probes(self._probing(arm))
+            self._gathering.add_probes(self._runs.probed_pilots(arm))
         return {task: evidence.probes[task][arm] for task in evidence.diagnostics}
 
     def _judge(self, alpha: float, supply: Callable[[], None]) -> Judged:

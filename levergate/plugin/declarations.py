@@ -11,7 +11,7 @@ from levergate.campaign import Campaign
 from levergate.discovery import Plugin, Unclaimed
 from levergate.errors import LevergateError
 from levergate.experiment import Declaration, Study
-from levergate.plan import arms_of, lever_under_test
+from levergate.pairing import arms_of, lever_under_test
 from levergate.study import StudyTrial
 from levergate.trial import Trial
 

@@ -1,5 +1,7 @@
 """Tasks by profile, reference arms, the stated power and the criterion's prediction."""
 
+import shutil
+
 import pytest
 from campaigns import STANDARD_GATES
 
@@ -48,6 +50,7 @@ def test_a_mechanism_check_reads_a_reference_that_spends_no_seeds_and_is_recorde
         ({"tasks": {"laptop": 3}}, "give a list of task names"),
         ({"references": {"other": "an arm"}}, "give a dict such as"),
         ({"references": {"baseline": Reference(None)}}, "pilot.baseline cannot name one"),
+        ({"references": {"equal_compute": Reference(None)}}, "pilot.equal_compute cannot name"),
         ({"baseline_pilots": 0}, "baseline_pilots=0: give a count"),
     ],
 )
@@ -122,3 +125,85 @@ def test_the_criterion_can_lose(probes, wins, verdict, prediction, outcome):
     comparison = compare(dict.fromkeys(TASKS, plain), gained)
     found = beside_the_outcome(results, {"peak": comparison, "final": comparison}, verdict)
     assert (found["prediction"], found["outcome"]) == (prediction, outcome)
+
+
+READS_THE_REFERENCE = f"""
+@pytest.mark.mechanism
+def test_it(pilot):
+    assert pilot.other.gain == 7
+{STANDARD_GATES}"""
+
+
+def test_an_amended_reference_is_never_judged_on_the_recorded_pilots_of_the_old_one(campaign):
+    references = '{"other": Reference(Toy(Knob(gain=7)))}'
+    campaign.gate("idea", tests=READS_THE_REFERENCE, head=HEAD, references=references)
+    assert campaign.run("--gate-record").ret == 0
+    campaign.edit("gates/test_idea.py", "Knob(gain=7)", "Knob(gain=8)")
+    result = campaign.run("--gate-amend=another reference", "--gate-record")
+    result.stdout.fnmatch_lines(["*has no pilots of the reference other as it now is. Remove it*"])
+    assert campaign.verdicts() == {"idea": "error"}
+    shutil.rmtree(campaign.root / "reports/evidence/laptop/idea")
+    campaign.run()
+    assert campaign.verdicts() == {"idea": "killed"}
+
+
+def test_a_record_that_lacks_the_baselines_probes_is_an_error_and_keeps_the_ledger(campaign):
+    check = "@pytest.mark.mechanism\ndef test_it(pilot): assert pilot.candidate.probes.verdict\n"
+    campaign.gate("idea", tests=check + STANDARD_GATES, abstraction=False)
+    assert campaign.run("--gate-record").ret == 0
+    campaign.edit("gates/test_idea.py", "abstraction=False", "abstraction=True")
+    campaign.run("--gate-amend=it abstracts")
+    row = campaign.rows()["idea"]
+    assert (row["verdict"], "criterion" in row) == ("error", False)
+    assert "has no probes of the baseline" in row["reason"]
+
+
+def test_terms_that_commands_or_logs_cannot_honour_are_refused_before_any_run(campaign):
+    def command(flags):
+        return f"Command('{{python}} -V {{seed}} {{out}} {flags}')"
+
+    commands = {"baseline": command("{task} a"), "candidate": command("{task} b"), "head": HEAD}
+    logs = {"baseline": "Logs('a')", "candidate": "Logs('b')", "tasks": "()", "head": HEAD}
+    references = f'{{"other": Reference({command("c")})}}'
+    campaign.gate("opaque", **commands, tasks="TASKS", abstraction=True)
+    campaign.gate("fixed", **commands, tasks="TASKS", references=references)
+    campaign.gate("probed", **logs, abstraction=True)
+    campaign.gate("referred", **logs, references=references)
+    campaign.run()
+    reasons = {name: row["reason"] for name, row in campaign.rows().items()}
+    assert "Command has no latent to probe" in reasons["opaque"]
+    assert "each command must pass {task} on" in reasons["fixed"]
+    assert "no pilots, so they take no abstraction=" in reasons["probed"]
+    assert "no pilots, so they take no references=" in reasons["referred"]
+    assert not (campaign.root / ".levergate/runs").exists()
+
+
+def test_a_plan_counts_only_the_pilots_that_will_be_trained(campaign):
+    references = '{"same": Reference(Toy())}'
+    campaign.gate("idea", head=HEAD, references=references, baseline_pilots=5)
+    campaign.run("--gate-plan").stdout.fnmatch_lines(["*6 pilot runs, then 10 runs"])
+    campaign.run("--gate-record")
+    assert len(campaign.runs()) == 6 + 10
+    # The power is stated once, so a replication needs no more pilots of the baseline.
+    campaign.run("--gate-plan", "--gate-rerun").stdout.fnmatch_lines(["*2 pilot runs, then 10*"])
+    campaign.run("--gate-pilot", "--gate-rerun")
+    assert len(campaign.runs()) == 6 + 10 + 2
+
+
+def test_a_prediction_and_a_reference_last_through_debug_a_rerun_and_moved_code(campaign):
+    terms = {"references": '{"other": Reference(Toy(Knob(gain=7)))}', "abstraction": True}
+    campaign.gate("idea", tests=READS_THE_REFERENCE, head=HEAD, **terms)
+
+    def judged(*options):
+        assert campaign.run(*options).ret == 0
+        row = campaign.rows()["idea"]
+        assert row["criterion"]["prediction"] == "no gain"
+        return row
+
+    judged("--gate-profile=debug")
+    judged("--gate-record")
+    assert judged("--gate-rerun")["replication"]
+    campaign.edit("toy.py", "level = 100", "level = 50 + 50")
+    assert judged()["stale"]
+    judged("--gate-pilot")
+    assert not judged()["stale"]
