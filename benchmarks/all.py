@@ -16,11 +16,10 @@ SECTIONS = {
     "statistics": ["compare_speed.py"],
     "logs": ["logs_speed.py --repeats 1"],
     "report": ["report_speed.py"],
+    "paper": ["paper_tasks.py"],
     "learning": [
         "learning.py CartpoleSwingup --steps 32000 --seeds 10",
-        "learning.py CartpoleSwingup CartpoleBalance ReacherEasy PendulumSwingup",
-        "learning.py CartpoleSwingupSparse",
-        "learning.py CartpoleSwingup --agent TokenTransformer --first-seed 100",
+        "learning.py CartpoleSwingup --agent TokenTransformer --steps 20000 --first-seed 100",
         "learning.py PucksEasy --agent EntityGraph --first-seed 100",
         "learning.py PucksEasy --agent FlatControl --first-seed 100",
     ],
