@@ -58,7 +58,7 @@ def ledger_row(trial: Trial) -> Row:
         row["explained_by_compute"] = trial.judged.explained
     probes = {task: it["baseline"] for task, it in evidence.probes.items() if "baseline" in it}
     if probes and trial.declaration.abstraction:
-        row["criterion"] = beside_the_outcome(probes, stated_comparisons(trial), verdict)
+        row["criterion"] = beside_the_outcome(probes, trial.comparisons, verdict)
     return row | {"verdict": verdict, "reason": reason}
 
 

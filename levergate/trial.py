@@ -194,6 +194,8 @@ class Trial:
         self.evidence = self.record.evidence
         if unrecorded := self.plan.references_not_in(self.record.terms):
             raise self._lacking(f"has no pilots of the reference {unrecorded[0]} as it now is")
+        if self.record.terms.assertions["pilots="] != self.plan.pilots:
+            raise self._lacking(f"was not recorded with pilots={self.plan.pilots}")
 
     @property
     def _pilots_run(self) -> bool:

@@ -147,6 +147,22 @@ def test_an_amended_reference_is_never_judged_on_the_recorded_pilots_of_the_old_
     assert campaign.verdicts() == {"idea": "killed"}
 
 
+def test_an_amended_count_of_pilots_is_never_judged_on_the_recorded_ones(campaign):
+    campaign.gate("idea", pilots=1)
+    assert campaign.run("--gate-record").ret == 0
+    campaign.edit("gates/test_idea.py", "pilots=1", "pilots=3")
+    campaign.run("--gate-amend=more").stdout.fnmatch_lines(["*not recorded with pilots=3. Remove*"])
+    assert campaign.verdicts() == {"idea": "error"}
+
+
+def test_a_stricter_gate_does_not_hide_a_win_from_the_criterion(campaign):
+    gates = "def test_both(peak, final): assert peak.wins(by=5.0) and final.wins(by=5.0)"
+    campaign.gate("idea", tests=gates, abstraction=True)
+    campaign.run()
+    row = campaign.rows()["idea"]
+    assert (row["passed"], row["criterion"]["outcome"]) == (False, "contradicted")
+
+
 def test_a_record_that_lacks_the_baselines_probes_is_an_error_and_keeps_the_ledger(campaign):
     check = "@pytest.mark.mechanism\ndef test_it(pilot): assert pilot.candidate.probes.verdict\n"
     campaign.gate("idea", tests=check + STANDARD_GATES, abstraction=False)
