@@ -18,6 +18,7 @@ def weighted(weight):
         candidate=TDMPC2(Jumpy(), ValueEquivalence(weight=weight)),
         tasks=PARTLY_DISTRACTED,
         seeds=LOOKS,
+        pilots=3,
         baseline_pilots=5,
         abstraction=True,
     )

@@ -54,7 +54,7 @@ class CommunitySkills(BehaviouralClustering):
         graph = sparse(np.asarray(self.graph(*self.moves(rollout)), float), random)
         labels, latents = communities(graph, random), np.asarray(rollout.encoded[0])
         members = np.eye(self.prototypes)[labels]
-        holds = members[np.asarray(self.codes(model, rollout.encoded[0])).argmax(axis=-1)].T
+        holds = members[np.asarray(self.nearest(model, rollout.encoded[0]))].T
         sizes = holds.sum(axis=1)
         shares = holds / np.maximum(sizes, 1)[:, None]
         return Atlas(
@@ -67,7 +67,7 @@ class CommunitySkills(BehaviouralClustering):
         )
 
     def community(self, model: Model, latent: jax.Array) -> jax.Array:
-        return jnp.asarray(model[self].state.labels)[self.codes(model, latent).argmax(axis=-1)]
+        return jnp.asarray(model[self].state.labels)[self.nearest(model, latent)]
 
     def choose(self, model: Model, latent: jax.Array) -> jax.Array:
         """The controller's community. Where none in reach holds a state, it is the best of all."""

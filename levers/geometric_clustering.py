@@ -42,6 +42,9 @@ class GeometricClustering(Lever):
         """c, [..., prototype]"""
         return jax.nn.softmax(cosine(latent, model[self].params["prototypes"]) / _TEMPERATURE)
 
+    def nearest(self, model: Model, latent: jax.Array) -> jax.Array:
+        return self.codes(model, latent).argmax(axis=-1)
+
     def assignments(self, model: Model) -> jax.Array:
         """S, [prototype, cluster]"""
         return jax.nn.softmax(model[self].params["logits"])
@@ -72,7 +75,7 @@ class GeometricClustering(Lever):
     @diagnostic
     def clusters_used(self, trained: Trained) -> int:
         """A state counts for the likeliest cluster of its nearest prototype."""
-        nearest = self.codes(trained.model, trained.replay.encoded[0]).argmax(axis=-1)
+        nearest = self.nearest(trained.model, trained.replay.encoded[0])
         clusters = self.assignments(trained.model).argmax(axis=-1)[nearest]
         return int(np.sum(np.bincount(clusters) >= _USED * len(clusters)))
 
@@ -83,17 +86,19 @@ class GeometricClustering(Lever):
 
     @diagnostic
     def reward_r2(self, trained: Trained) -> float:
-        """Of a linear fit from c on replay, scored on held-out episodes.
+        """Of the nearest prototype's mean reward on replay, scored on held-out episodes.
 
-        It is never below 0, since a task whose reward hardly varies would swamp the others.
+        A fit from the soft codes would recover a small latent whole, whatever the prototypes. It is
+        never below 0, since a task whose reward hardly varies would swamp the others.
         """
         (seen, paid), (new, owed) = (
-            (np.array(self.codes(trained.model, it.encoded[0]), float), np.array(it.rewards[0]))
+            (np.array(self.nearest(trained.model, it.encoded[0])), np.array(it.rewards[0]))
             for it in (trained.replay, trained.held_out)
         )
-        # Codes sum to one, so the fit needs no intercept.
-        fit = np.linalg.lstsq(seen, paid, rcond=1e-4)[0]
-        error = np.mean((new @ fit - owed) ** 2)
+        means = [
+            paid[seen == it].mean() if it in seen else paid.mean() for it in range(self.prototypes)
+        ]
+        error = np.mean((np.array(means)[new] - owed) ** 2)
         return float(1 - error / owed.var()) if error < owed.var() else 0.0
 
 

@@ -82,12 +82,21 @@ def test_reward_is_decoded_on_other_episodes_than_it_was_fitted_on():
     assert lever.reward_r2(trained_on(seen, new)) == pytest.approx(1 - 1 / 4, abs=1e-4)
 
 
-def test_behavioural_clustering_adds_the_error_of_each_prototypes_reward():
+def test_states_that_share_a_prototype_cannot_be_told_apart_by_reward():
+    lever = GeometricClustering(prototypes=2, clusters=8)
+    states = [[EAST, [2.0, 1.0]]] * 2
+    rollout = rollout_of(clustered(lever, np.eye(2, 8)), states, rewards=[[0.0, 4.0]])
+    assert lever.reward_r2(trained_on(rollout)) == 0
+
+
+@pytest.mark.parametrize(("budget", "stored"), [(1_000_000, 4.0), (500_000, 4.0), (10_000, 0.08)])
+def test_behavioural_clustering_adds_the_error_of_each_prototypes_reward(budget, stored):
     lever = BehaviouralClustering(weight=0.0, reward_weight=0.5, prototypes=2)
-    model = clustered(lever, np.eye(2, 8), rewards=np.array([4.0, 0.0]))
+    model = replace(clustered(lever, np.eye(2, 8), rewards=np.array([stored, 0.0])), budget=budget)
     rollout = rollout_of(model, [[EAST, NORTH]] * 2, rewards=[[1.0, 2.0]])
-    expected = 0.5 * ((4 * NEAR - 1) ** 2 + (4 * FAR - 2) ** 2) / 2
-    assert lever.loss(rollout) == pytest.approx(expected)
+    error = ((4 * NEAR - 1) ** 2 + (4 * FAR - 2) ** 2) / 2
+    assert lever.loss(rollout) == pytest.approx(0.5 * error)
+    assert lever.reward_error_ratio(trained_on(rollout)) == pytest.approx(error / 0.25)
 
 
 def test_bisimulation_sets_each_distance_against_reward_and_what_follows():
