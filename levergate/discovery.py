@@ -81,10 +81,12 @@ class Unclaimed:
             and not each.__name__.startswith("_")
         ]
         if not levers:
-            advice = "If it is shared code, start its name with an underscore."
-            return [
-                Plugin(name, module, error=f"{place} defines no {self.base.__name__}. {advice}")
-            ]
+            base = self.base.__name__
+            fault = (
+                f"{place} defines no {base}. Write `class YourIdea({base}):`, or if it is shared "
+                "code, start the file's name with an underscore."
+            )
+            return [Plugin(name, module, error=fault)]
         if len(levers) == 1:
             return [Plugin(name, module, levers[0])]
         return [Plugin(f"{name}.{_snake_case(it.__name__)}", module, it) for it in levers]

@@ -1,6 +1,10 @@
 """Errors as users are meant to see them: the place and the cause, in a line or two."""
 
+import difflib
+import re
 import traceback
+from collections.abc import Iterable
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 
@@ -12,6 +16,12 @@ def short_path(path: str | Path) -> str:
     """The path as the user would type it: relative, if it is under the working directory."""
     path = Path(path)
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence to append, if `name` looks like a misspelling of one of these."""
+    close = difflib.get_close_matches(name, list(known), n=1, cutoff=0.75)
+    return f" Did you mean {close[0]}?" if close else ""
 
 
 def headline(error: BaseException) -> str:
@@ -42,7 +52,33 @@ def import_failure(error: BaseException, place: str, within: Path) -> str:
     cause = explain(error, within)
     if isinstance(error, ModuleNotFoundError) and error.name in ("jax", "flax"):
         cause += ". Install levergate's train extra."
+    cause = _with_dataclass_advice(cause, error)
     return cause if cause.startswith(place) else f"{place} failed to import: {cause}"
+
+
+def _with_dataclass_advice(cause: str, error: BaseException) -> str:
+    # Python advises default_factory, but no list or dict can be part of a run's identity.
+    if "mutable default" in cause:
+        return cause.replace("use default_factory", "use a tuple or a frozen dataclass.")
+    if "cannot inherit non-frozen dataclass" in cause:
+        return f"{cause}. Write @dataclass(frozen=True)."
+    if not (found := re.search(r"(\S+) got an unexpected keyword argument '(\w+)'$", cause)):
+        return cause
+    method, name = found.groups()
+    frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
+    classes = [it for it in frame.f_globals.values() if isinstance(it, type) and is_dataclass(it)]
+    for kind in classes:
+        if f"{kind.__init__.__qualname__}()" == method and hasattr(kind, name):
+            return (
+                f"{cause}. To be a field it needs a type, as in `{name}: float = 0.1`, and "
+                f"{kind.__name__} needs @dataclass(frozen=True)."
+            )
+    for kind in classes:
+        if f"{kind.__qualname__}.__init__()" == method:
+            names = [spec.name for spec in fields(kind)]
+            takes = f" It takes {', '.join(names) or 'none'}."
+            return f"{cause}.{suggestion(name, names) or takes}"
+    return cause
 
 
 def _is_users(path: Path, within: Path | None) -> bool:

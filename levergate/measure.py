@@ -1,12 +1,16 @@
 """`peak`, `final` and `area` as a gate sees them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from levergate.stats import Comparison, Margin, Share, Solved
+from levergate.stats.margins import check_stated_margin
 
 MEASURES = ("peak", "final", "area")
+OFFERED = sorted(
+    name for name in {*dir(Comparison), *(it.name for it in fields(Comparison))} if name[0] != "_"
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ class Measure:
         allow_divergence: bool = False,
     ) -> bool:
         """A gain of at least `by` with an interval above zero, overall or `on` a share of tasks."""
+        if by is not None:
+            check_stated_margin(by)
         holds = self._read().wins(by, on, allow_harm, allow_divergence)
         margin = self.comparison.margin if by is None else by
         return self._put(Claim(self.name, holds, margin, overall=on is None))

@@ -1,11 +1,11 @@
 """Pilot runs as a mechanism check sees them, and the check that every lever gets."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from levergate.arm import Run
-from levergate.errors import LevergateError
+from levergate.errors import LevergateError, suggestion
 from levergate.probing import Probes, Result
 from levergate.sources import digest
 
@@ -32,10 +32,7 @@ class PilotArm:
         """A value for each task and pilot seed, in the same order for every arm."""
         for task in self._tasks:
             if diagnostic not in task:
-                raise LevergateError(
-                    f"{self} has no diagnostic {diagnostic!r}; it has {', '.join(task)}. A lever "
-                    "adds one with @diagnostic, for the arms that have the levers it uses."
-                )
+                raise LevergateError(self._lacks(diagnostic, task))
         return [value for task in self._tasks for value in task[diagnostic]]
 
     def __getattr__(self, diagnostic: str) -> float:
@@ -46,6 +43,18 @@ class PilotArm:
 
     def __repr__(self) -> str:
         return f"pilot.{self._name}"
+
+    def _lacks(self, diagnostic: str, known: Collection[str]) -> str:
+        for arms in self._pilot.diagnostics.values():
+            owners = [arm for arm, measured in arms.items() if diagnostic in measured]
+            if owners and self._name not in owners:
+                return (
+                    f"Only pilot.{owners[0]} has {diagnostic!r}: it needs a lever that the "
+                    f"{self._name} lacks. Compare it with a number, or measure it without the "
+                    "lever's parameters and state."
+                )
+        advice = suggestion(diagnostic, known) or " A lever adds one with @diagnostic."
+        return f"{self} has no diagnostic {diagnostic!r}; it has {', '.join(known)}.{advice}"
 
 
 @dataclass(frozen=True, repr=False)

@@ -25,6 +25,7 @@ class Standing:
     name: str  # under which its evidence is
     record: Record | None = None
     _read: dict[Path, Record] = field(default_factory=dict)
+    _earlier_amendments: int = 0
 
     @classmethod
     def of(
@@ -50,6 +51,7 @@ class Standing:
         standing = cls(campaign, plan, registration, name)
         if old := registration.follow_rename(lambda *was: not campaign.declares(*was)):
             standing._take_evidence_of(old)
+        standing._earlier_amendments = len(standing.history.all("amend"))
         standing._read_record()
         if not (campaign.only_plans and standing.record and not standing._is_edited):
             registration.check(recorded=standing.record is not None)
@@ -59,6 +61,15 @@ class Standing:
     @property
     def history(self) -> History:
         return self.registration.history
+
+    @property
+    def amendment(self) -> str | None:
+        """A line on what this session has amended, if anything."""
+        made = self.history.all("amend")[self._earlier_amendments :]
+        if not made or self.campaign.amend is None:
+            return None
+        edits = "; ".join(dict.fromkeys(edit for entry in made for edit in entry["edits"]))
+        return f"Amended: {self.name}, attempt {self.history.attempt} ({edits})."
 
     @property
     def folder(self) -> Path:

@@ -30,7 +30,7 @@ from levergate.rehearsal import Rehearsal, rehearse
 from levergate.runs import FIRST_CONTROL_SEED, FIRST_DEBUG_SEED, Runs
 from levergate.standing import Standing
 from levergate.stats import Comparison, Curve
-from levergate.stats.margins import check_margin
+from levergate.stats.margins import check_stated_margin
 from levergate.stopping import decide
 
 
@@ -69,7 +69,7 @@ class Trial:
     def plan(self) -> Plan:
         campaign = self.campaign
         with self._blamed():
-            check_margin(self.declaration.margin)
+            check_stated_margin(self.declaration.margin)
             return make_plan(self.declaration, campaign.profile, campaign.sources, campaign.root)
 
     @property
@@ -84,6 +84,12 @@ class Trial:
         return Standing.of(
             self.campaign, self.name, self.place, self.plan, self.checks, self.docstring
         )
+
+    @property
+    def amendment(self) -> str | None:
+        """Asking amends nothing: a trial that never looked at its standing has none."""
+        standing: Standing | None = vars(self).get("standing")
+        return standing.amendment if standing else None
 
     @property
     def record(self) -> Record | None:

@@ -17,6 +17,10 @@ from levergate.report.text import comparison_table
 from levergate.trial import Trial
 
 IS_ERROR = "levergate_error"  # set on a report whose test neither held nor failed
+READS_NO_EVIDENCE = (
+    "reads no evidence. A gate asserts on peak, final or area, as in `assert final.wins()`, or in "
+    "a study on probes."
+)
 # Such as "assert False" and "where wins = peak.wins".
 _UNINFORMATIVE = re.compile(r"^assert False$|(where|and) +(False|wins|solves_more|pilot\S*) = ")
 
@@ -48,19 +52,11 @@ def settle(
         _hold_to_record(report, trial, check)
 
 
-def reads_no_evidence(trial: Trial, check: Check) -> str:
-    return (
-        f"{short_path(trial.file)}: {check.name} reads no evidence. A gate asserts on peak, final "
-        "or area, as in `assert final.wins()`, or in a study on probes; a check on pilot needs "
-        "@pytest.mark.mechanism."
-    )
-
-
 def _read_evidence(
     report: pytest.TestReport, trial: Trial, check: Check, measures: Sequence[Measure | Probes]
 ) -> bool:
     if check.kind == "gate" and not any(measure.was_read for measure in measures):
-        _error(report, check, reads_no_evidence(trial, check))
+        _error(report, check, f"{short_path(trial.file)}: {check.name} {READS_NO_EVIDENCE}")
         return False
     return True
 

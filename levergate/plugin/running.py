@@ -9,14 +9,11 @@ from typing import Any
 
 import pytest
 
-from levergate.checks import Check
-from levergate.errors import LevergateError, short_path
-from levergate.measure import MEASURES
+from levergate.errors import LevergateError
 from levergate.plugin import outcomes
 from levergate.plugin.items import LINK, MEASURES_GIVEN
 from levergate.plugin.selection import Selection
 from levergate.plugin.watching import watch
-from levergate.study import StudyTrial
 from levergate.trial import Trial
 
 
@@ -40,7 +37,6 @@ class Running:
             pytest.skip(f"{trial.name} has an error")
         if check.kind == "gate" and (block := _blocker(trial)):
             pytest.skip(block)
-        _check_fixtures(item, trial, check)
         try:
             if trial.error:
                 raise LevergateError(trial.error)
@@ -110,18 +106,3 @@ def _blocker(trial: Trial) -> str | None:
         if check.outcome != "passed" or check.has_changed:
             return f"{check.name} did not pass, so no seeds were spent on {trial.name}"
     return None
-
-
-def _check_fixtures(item: pytest.Item, trial: Trial, check: Check) -> None:
-    asks = set(getattr(item, "fixturenames", ())) & {*MEASURES, "probes"}
-    is_study = isinstance(trial, StudyTrial)
-    if wrong := sorted(asks - ({"probes"} if is_study else set(MEASURES))):
-        has = "A study has only probes" if is_study else "An experiment has pilot.baseline.probes"
-        raise LevergateError(f"{short_path(trial.file)}: {check.name} asks for {wrong[0]}. {has}.")
-    if check.kind == "gate" and not asks:
-        raise LevergateError(outcomes.reads_no_evidence(trial, check))
-    if check.kind == "mechanism" and asks:
-        raise LevergateError(
-            f"{short_path(trial.file)}: {check.name} is a mechanism check, which runs before any "
-            f"seed. It can read pilot, but not {asks.pop()}."
-        )

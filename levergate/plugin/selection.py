@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from levergate.campaign import Campaign
-from levergate.errors import short_path
+from levergate.errors import short_path, suggestion
 from levergate.plugin.collection import GateFile
 from levergate.plugin.items import LINK
 from levergate.plugin.options import make_campaign
+from levergate.plugin.proofreading import proofread
 from levergate.sources import packages_imported_by
 from levergate.trial import Trial
+
+_DECLARATION = re.compile(rb"\b(Experiment|Study|Unclaimed)\(")
+_TEST = re.compile(rb"^ *def test_", re.MULTILINE)
 
 
 def campaign_root(path: Path, config: pytest.Config) -> Path | None:
@@ -82,6 +87,36 @@ class Selection:
             rest = [item for item in rest if LINK not in item.stash]
         items[:] = [*first, *_by_experiment(rest)]
         self._refuse_shared_names()
+        self._refuse_faulty_tests()
+
+    def pytest_report_collectionfinish(self, items: Sequence[pytest.Item]) -> list[str]:
+        if self.campaign is None:
+            return []
+        lines = [
+            f"{short_path(path)} is not run: a gate file's name must start with test_."
+            for path in sorted((self.campaign.root / "gates").rglob("*.py"))
+            if self._is_overlooked(path)
+        ]
+        names = [trial.name for file in self._files.values() for trial in file.trials]
+        if (keyword := self._config.option.keyword) and names and not items:
+            advice = suggestion(keyword, names) or f" There are {', '.join(sorted(names))}."
+            lines.append(f"-k {keyword!r} selects no experiment.{advice}")
+        return lines
+
+    def _is_overlooked(self, path: Path) -> bool:
+        """Whether it has an experiment and tests, under a name that pytest does not collect."""
+        if path in self._made or any(map(path.match, self._config.getini("python_files"))):
+            return False
+        source = path.read_bytes() if path.is_file() else b""
+        return bool(_DECLARATION.search(source) and _TEST.search(source))
+
+    def _refuse_faulty_tests(self) -> None:
+        """Selected or not, since all of an experiment's tests lock with it."""
+        for item in (item for file in self._files.values() for item in file.items):
+            may_skip = item.get_closest_marker("skip") or item.get_closest_marker("skipif")
+            if LINK in item.stash and isinstance(item, pytest.Function) and not may_skip:
+                trial, check = item.stash[LINK]
+                trial.error = trial.error or proofread(item, trial, check)
 
     def _refuse_shared_names(self) -> None:
         trials = [trial for file in self._files.values() for trial in file.trials]

@@ -42,6 +42,16 @@ def check_margin(margin: Margin) -> None:
         )
 
 
+def check_stated_margin(margin: Margin) -> None:
+    """In a gate file, where 10 is likelier to mean per cent or points than eleven times as much."""
+    check_margin(margin)
+    if isinstance(margin, int) and margin >= 1:
+        raise LevergateError(
+            f"Margin {margin} is a gain of {margin:,.0%}. Write {margin / 100:g} for {margin}%, "
+            f"Absolute({margin}) for points, or Ratio({margin + 1}) if you mean it."
+        )
+
+
 def margin_points(margin: Margin, sample: Sample) -> float:
     """δ in the task's own units."""
     if isinstance(margin, Absolute):

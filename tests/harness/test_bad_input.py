@@ -3,6 +3,9 @@
 import pytest
 from campaigns import STANDARD_GATES
 
+from levergate import LevergateError
+from levergate.pilot import Pilot
+
 
 def errors(campaign, *arguments):
     campaign.gate("good")
@@ -22,14 +25,19 @@ def test_a_plugin_that_does_not_load(campaign):
     campaign.write("levers/empty.py", "class Forgot: pass")
     campaign.write("levers/claimed.py", "1 / 0")
     campaign.gate("its_gate", head="import levers.claimed")
+    lever = "from dataclasses import dataclass\nfrom toy import Knob\n{}\nclass It(Knob):\n    {}"
+    campaign.write("levers/thawed.py", lever.format("@dataclass", "pass"))
+    campaign.write("levers/mutable.py", lever.format("@dataclass(frozen=True)", "x: list = []"))
     found = errors(campaign)
-    assert set(found) == {"missing", "syntax", "empty", "its_gate"}
+    assert set(found) == {"missing", "syntax", "empty", "its_gate", "thawed", "mutable"}
     assert (
         found["missing"]
         == "levers/missing.py:2: ModuleNotFoundError: No module named 'nothing_here'"
     )
     assert found["syntax"].startswith("levers/syntax.py:1: SyntaxError")
-    assert found["empty"].startswith("levers/empty.py defines no Knob")
+    assert found["empty"].startswith("levers/empty.py defines no Knob. Write `class YourIdea(Knob)")
+    assert found["thawed"].endswith("Write @dataclass(frozen=True).")
+    assert found["mutable"].endswith("x is not allowed: use a tuple or a frozen dataclass.")
     assert "levers/claimed.py:1: ZeroDivisionError" in found["its_gate"]
 
 
@@ -46,6 +54,13 @@ def test_a_bad_experiment_is_refused_before_it_trains(campaign):
         "class": ({"candidate": "Toy"}, "is not an arm"),
         "list": ({"levers": "Knob(gain=[1])"}, "a field holds a list"),
         "margin": ({"margin": -1}, "Margin -1"),
+        "percent": ({"margin": 10}, "Margin 10 is a gain of 1,000%. Write 0.1 for 10%"),
+        "field": ({"levers": "Knob(gian=1)"}, "Did you mean gain?"),
+        "argument": ({"runs": 3}, "It takes tasks, seeds, steps"),
+        "untyped": (
+            {"head": "class It(Knob):\n    size = 1", "levers": "It(size=2)"},
+            "To be a field it needs a type, as in `size: float = 0.1`, and It needs @dataclass",
+        ),
         "mark": ({"tests": "@pytest.mark.experiment('x')\ndef test_x(final): pass"}, "must name"),
     }
     for name, (options, _) in cases.items():
@@ -70,15 +85,16 @@ def test_a_run_that_crashes_raises_stops_short_or_always_diverges(campaign):
 
 def test_a_check_that_is_itself_at_fault_is_an_error_and_never_a_verdict(campaign):
     cases = {
-        "blind": ("def test_x():\n    assert True", "reads no evidence"),
         "unread": ("def test_x(final):\n    assert True", "reads no evidence"),
-        "uncalled": ("def test_x(final):\n    assert final.wins", "reads no evidence"),
-        "bare": ("def test_x(final):\n    assert final", "neither true nor false"),
-        "pilot": ("def test_x(pilot):\n    assert pilot.candidate.gain", "reads no evidence"),
-        "typo": ("def test_x(final):\n    assert final.winz()", "test_typo.py:7: AttributeError"),
-        "peek": (
-            "@pytest.mark.mechanism\ndef test_x(final): pass",
-            "can read pilot, but not final",
+        "bare": ("def test_x(final):\n    assert bool(final)", "neither true nor false"),
+        "typo": ("def test_x(final):\n    assert final.overall.lo", "typo.py:7: AttributeError"),
+        "percent": (
+            "@pytest.mark.parametrize('by', [10])\ndef test_x(final, by): assert final.wins(by)",
+            "Write 0.1 for 10%",
+        ),
+        "misspelt": (
+            "@pytest.mark.mechanism\ndef test_x(pilot):\n    assert pilot.candidate.gian",
+            "Did you mean gain?",
         ),
         "unknown": (
             "@pytest.mark.mechanism\ndef test_x(pilot):\n    assert pilot.candidate.speed",
@@ -90,6 +106,90 @@ def test_a_check_that_is_itself_at_fault_is_an_error_and_never_a_verdict(campaig
     found = errors(campaign)
     for name, (_, message) in cases.items():
         assert message in found[name]
+
+
+def test_a_slip_in_any_test_is_refused_before_the_plan_locks_or_a_pilot_trains(campaign):
+    check = "@pytest.mark.mechanism\ndef test_x"
+    cases = {
+        "unasserted": ("def test_x(final):\n    final.wins()", 7, "Write `assert final.wins()`"),
+        "second": ("def test_x(area):\n    assert area.wins()\n    area.low > 0", 8, "would pass"),
+        "returned": ("def test_x(final):\n    return final.wins()", 7, "would pass"),
+        "kept": ("def test_x(final):\n    won = final.wins()", 7, "has no assert"),
+        "tuple": ("def test_x(final):\n    assert (final.wins(), 'lost')", 7, "always true"),
+        "compared": (f"{check}(pilot):\n    pilot.candidate.gain < 0", 8, "would pass"),
+        "called": (f"{check}(pilot):\n    assert pilot.candidate.gain()", 8, "is a number"),
+        "peek": (f"{check}(final): pass", 6, "can read pilot, but not final"),
+        "unmarked": ("def test_x(pilot): assert pilot.tasks", 6, "Put @pytest.mark.mechanism"),
+        "blind": ("def test_x():\n    assert True", 6, "reads no evidence"),
+        "fixture": ("def test_x(finale): assert finale.wins()", 6, "Did you mean final?"),
+        "unasked": ("def test_x(peak):\n    assert final.wins()", 7, "Add it to the arguments"),
+        "import": ("def test_x(peak):\n    assert peak.wins(Ratio(2))", 7, "uses Ratio, which"),
+        "uncalled": ("def test_x(final):\n    assert final.wins", 7, "never calls final.wins"),
+        "bare": ("def test_x(final):\n    assert final", 7, "neither true nor a number"),
+        "number": ("def test_x(final):\n    assert final > 0.1", 7, "neither true nor a number"),
+        "typo": ("def test_x(final):\n    assert final.winz()", 7, "Did you mean wins?"),
+        "percent": ("def test_x(final):\n    assert final.wins(by=10)", 7, "Write 0.1 for 10%"),
+        "constant": ("BY = 5\ndef test_x(final): assert final.wins(BY)", 7, "Write 0.05 for 5%"),
+    }
+    for name, (tests, _, _) in cases.items():
+        campaign.gate(name, "Knob(gain=60)", f"{tests}\n{STANDARD_GATES}")
+    assert campaign.run("--gate-register", "-k", "test_peak").ret == 1
+    found = errors(campaign)
+    for name, (_, line, message) in cases.items():
+        assert found[name].startswith(f"gates/test_{name}.py:{line}: test_x ")
+        assert message in found[name]
+    assert {entry["name"] for entry in campaign.registry()} == {"good"}
+    assert len(campaign.runs()) == 12  # those of the good lever
+
+
+def test_a_sound_test_is_not_taken_for_a_slip(campaign):
+    tests = """
+    def require(holds):
+        assert holds
+
+    def test_helper(final):
+        require(final.wins(by=1.0))
+
+    def test_fail(final):
+        final.wins() or pytest.fail("lost")
+
+    def test_inner(peak, final):
+        def won(measure):
+            return measure.wins()
+        assert peak is not final and all(won(it) for it in (peak, final))
+
+    def test_rebound(final):
+        final = final.overall.low
+        assert final > 0
+
+    @pytest.mark.skip
+    def test_later(): ...
+    """
+    campaign.gate("sound", tests=tests)
+    campaign.run("--gate-register").stdout.fnmatch_lines(["Registered: sound, attempt 1."])
+
+
+def test_a_diagnostic_that_only_the_other_arm_has_is_not_called_unknown():
+    pilot = Pilot({"north": {"baseline": {}, "candidate": {"error": [0.5]}}}, probe=None)
+    with pytest.raises(
+        LevergateError, match=r"Only pilot\.candidate has 'error': it needs a lever"
+    ):
+        pilot.baseline.each("error")
+
+
+def test_a_gate_file_or_a_name_that_pytest_would_pass_over_is_pointed_out(campaign):
+    campaign.gate("smooth")
+    campaign.gate("lost")
+    (campaign.root / "gates/test_lost.py").rename(campaign.root / "gates/lost.py")
+    campaign.write("gates/shared.py", STANDARD_GATES)
+    result = campaign.run("-k", "smoth")
+    result.stdout.fnmatch_lines(
+        [
+            "gates/lost.py is not run: a gate file's name must start with test_.",
+            "-k 'smoth' selects no experiment. Did you mean smooth?",
+        ]
+    )
+    result.stdout.no_fnmatch_line("*shared.py*")
 
 
 def test_two_experiments_may_not_share_a_name(campaign):
