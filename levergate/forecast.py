@@ -8,6 +8,7 @@ from functools import cached_property
 from levergate import matching
 from levergate.errors import LevergateError
 from levergate.jobs import Job
+from levergate.report.formats import counted
 from levergate.runs import Jobs, Runs, flattened
 from levergate.stats import Curve
 
@@ -112,4 +113,4 @@ def duration(seconds: float) -> str:
     for unit, size in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * size:
             return f"{seconds / size:,.0f} {unit}"
-    return f"{seconds:.0f} seconds"
+    return counted(round(seconds), "second")

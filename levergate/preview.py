@@ -66,7 +66,8 @@ def register(trial: Trial) -> str:
     standing.registration.lock()
     if not standing.record:
         standing.registration.check_code()
-    return f"{'Registered already' if before else 'Registered'}: {trial.name}, {_state(trial)}."
+    done = f"{'Registered already' if before else 'Registered'}: {trial.name}, {_state(trial)}."
+    return standing.amendment or done
 
 
 def _time(forecast: Forecast, *stages: Sequence[Job]) -> str:
@@ -98,7 +99,7 @@ def _power(power: Power) -> str:
         return (
             f"80% on peak and final needs a gain of at least {power.deviations:.1f} standard "
             "deviations between seeds.\n"
-            "For a percentage, run three or more baseline pilots with --gate-pilot."
+            "For a percentage, set baseline_pilots=3 or more, and run --gate-pilot."
         )
     return (
         f"80% on peak and final at a gain of {power.gain:.0%}, given the spread of "

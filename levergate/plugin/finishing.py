@@ -31,6 +31,7 @@ class Finishing:
             return
         for trial in trials:
             with self._reporting(session):
+                self._summary += filter(None, [trial.amendment])
                 self._summary += filter(
                     None, [close_trial(trial, session.config.option.gate_record)]
                 )

@@ -72,7 +72,9 @@ def _notes(group: Group) -> list[str]:
             "Seeds are for each arm and task."
         )
     if group.margin:
-        notes.append(f"The margin is {group.margin}.")
+        peak, _, final = group.margin.partition(" and ")
+        margin = f"{peak} on peak and {final} on final" if final else peak
+        notes.append(f"The margin is {margin}.")
     if any(entry.row.get("criterion") for entry in group.entries):
         notes.append(f"Criterion: {labels.PREDICTION}")
     caveats = dict.fromkeys(it for entry in group.entries for it in entry.caveats)
