@@ -13,6 +13,7 @@ from levergate.registry.terms import Terms
 from levergate.sources import digest
 
 _ADVICE = 'Undo that, or say why with --gate-amend "REASON".'
+_COST = "Its seeds have begun, so new assertions are post hoc, and other edits a new attempt."
 
 
 @dataclass(frozen=True)
@@ -225,7 +226,8 @@ class Registration:
             self.key, event, attempt=plan["attempt"], design=plan["design"], **content
         )
 
-    def _refusal(self, edits: list[str], advice: str = _ADVICE) -> LevergateError:
+    def _refusal(self, edits: list[str], advice: str | None = None) -> LevergateError:
+        advice = advice or (f"{_ADVICE} {_COST}" if self.history.start else _ADVICE)
         return LevergateError(
             f"{self.wording['file']}: the plan was edited after it was registered "
             f"({'; '.join(edits)}). {advice}"

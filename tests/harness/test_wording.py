@@ -17,6 +17,18 @@ def test_an_amendment_is_confirmed_once_with_its_edits(campaign):
     result.stdout.fnmatch_lines(["Amended: idea, attempt 1 (test_final changed)."])
 
 
+def test_a_refused_edit_says_what_amending_costs_once_seeds_have_begun(campaign):
+    campaign.gate("begun")
+    campaign.run()
+    campaign.gate("locked", "Knob(gain=3)")
+    campaign.run("--gate-register")
+    for name in ("begun", "locked"):
+        campaign.edit(f"gates/test_{name}.py", "peak.wins(by=0.10)", "peak.wins(by=0.05)")
+    campaign.run()
+    warned = {name: "post hoc" in row["reason"] for name, row in campaign.rows().items()}
+    assert warned == {"begun": True, "locked": False}
+
+
 def test_a_caption_says_which_of_two_margins_is_which(campaign):
     campaign.gate("idea", tests=STANDARD_GATES.replace("0.10", "0.02", 1))
     campaign.run()
