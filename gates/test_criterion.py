@@ -10,9 +10,11 @@ import pytest
 from levergate import Study
 from worldmodels import OBJECTS, TDMPC2, EntityGraph, FlatControl, TokenTransformer
 
-cartpole = Study(agent=TDMPC2(), tasks=["CartpoleSwingup"], seeds=3)
-reacher = Study(agent=TDMPC2(), tasks=["ReacherEasy"], seeds=3)
-tokens = Study(agent=TokenTransformer(), tasks=["CartpoleSwingup"], seeds=3)
+STEPS = {"laptop": 20_000}  # a gate's budget stops early, and a study wants a trained model
+
+cartpole = Study(agent=TDMPC2(), tasks=["CartpoleSwingup"], seeds=3, steps=STEPS)
+reacher = Study(agent=TDMPC2(), tasks=["ReacherEasy"], seeds=3, steps=STEPS)
+tokens = Study(agent=TokenTransformer(), tasks=["CartpoleSwingup"], seeds=3, steps=STEPS)
 entities = Study(agent=EntityGraph(), tasks=OBJECTS, seeds=3)
 flat = Study(agent=FlatControl(), tasks=OBJECTS, seeds=3)
 
