@@ -19,6 +19,8 @@ SECTIONS = {
     "paper": ["paper_tasks.py"],
     "learning": [
         "learning.py CartpoleSwingup --steps 32000 --seeds 10",
+        "learning.py CartpoleSwingup CartpoleBalance ReacherEasy CheetahRun",
+        "learning.py CartpoleSwingupSparse AcrobotSwingupSparse PendulumSwingup",
         "learning.py CartpoleSwingup --agent TokenTransformer --steps 20000 --first-seed 100",
         "learning.py PucksEasy --agent EntityGraph --first-seed 100",
         "learning.py PucksEasy --agent FlatControl --first-seed 100",
