@@ -1,4 +1,4 @@
-"""Behavioural clustering helps the worst seeds most. It reuses that lever's runs."""
+"""Behavioural clustering helps the worst seeds most."""
 
 import pytest
 
