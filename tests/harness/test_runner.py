@@ -114,6 +114,7 @@ def test_only_a_gate_files_tests_and_experiments_are_left_out_of_a_runs_identity
 
 
 def test_a_worker_is_replaced_before_it_holds_many_programs(campaign):
-    campaign.gate("wide", tasks="TASKS")
+    head = "import levergate.local; levergate.local.most_programs = lambda workers: 6"
+    campaign.gate("wide", tasks="TASKS", head=head)  # on any machine's memory
     campaign.run("--gate-workers=1", "-m", "mechanism")
     assert sorted(Counter(run[3] for run in campaign.runs()).values()) == [2, 6]

@@ -114,7 +114,7 @@ def test_every_task_has_a_budget_that_ends_on_an_evaluation(profile):
     [
         (Setting("laptop", "CartpoleSwingUp"), "did you mean 'CartpoleSwingup'"),
         (Setting("desktop", "CartpoleSwingup"), "unknown profile 'desktop'"),
-        (Setting("laptop", "CartpoleSwingup", 100), "must be at least 3080"),
+        (Setting("laptop", "CartpoleSwingup", 100), "must be at least 3040"),
     ],
 )
 def test_a_bad_setting_is_refused(setting, message):

@@ -90,7 +90,9 @@ def test_value_equivalence_is_live_and_at_strength_zero_reproduces_jumpy():
 
 
 @pytest.mark.parametrize("lever", [JumpLength(), UncertainHorizon()], ids=hooks.name_of)
-def test_each_gate_on_the_jumps_is_live(lever):
+def test_each_gate_on_the_jumps_is_live(lever, monkeypatch):
+    # So short a run has a node for each state, and a fifth of its edges would leave no boundary.
+    monkeypatch.setattr("levers._graphs.strongest_share", lambda graph, *_: graph)
     assert_live_and_measurable(lever, (JUMPY, lever), (JUMPY,))
 
 
