@@ -34,7 +34,7 @@ def proofread(item: pytest.Function, trial: Trial, check: Check) -> str | None:
         return None
     code = function.__code__
     faults = [
-        *((code.co_firstlineno, it) for it in _wrong_fixtures(item, trial, check)),
+        *((code.co_firstlineno, it) for it in wrong_fixtures(item, trial, check)),
         *_undefined_names(function, code),
         *((code.co_firstlineno + node.lineno - 1, it) for node, it in _slips(function)),
     ]
@@ -43,7 +43,7 @@ def proofread(item: pytest.Function, trial: Trial, check: Check) -> str | None:
     return None
 
 
-def _wrong_fixtures(item: pytest.Function, trial: Trial, check: Check) -> Iterator[str]:
+def wrong_fixtures(item: pytest.Function, trial: Trial, check: Check) -> Iterator[str]:
     asks = set(item.fixturenames) & {*MEASURES, "probes"}
     is_study = isinstance(trial, StudyTrial)
     for name in inspect.signature(item.obj).parameters:

@@ -9,9 +9,10 @@ from typing import Any
 
 import pytest
 
-from levergate.errors import LevergateError
+from levergate.errors import LevergateError, short_path
 from levergate.plugin import outcomes
 from levergate.plugin.items import LINK, MEASURES_GIVEN
+from levergate.plugin.proofreading import wrong_fixtures
 from levergate.plugin.selection import Selection
 from levergate.plugin.watching import watch
 from levergate.trial import Trial
@@ -37,6 +38,10 @@ class Running:
             pytest.skip(f"{trial.name} has an error")
         if check.kind == "gate" and (block := _blocker(trial)):
             pytest.skip(block)
+        if not trial.error and isinstance(item, pytest.Function):
+            # Proofreading passes over a test that might have been skipped.
+            for fault in wrong_fixtures(item, trial, check):
+                raise LevergateError(f"{short_path(trial.file)}: {check.name} {fault}")
         try:
             if trial.error:
                 raise LevergateError(trial.error)

@@ -142,6 +142,17 @@ def test_a_slip_in_any_test_is_refused_before_the_plan_locks_or_a_pilot_trains(c
     assert len(campaign.runs()) == 12  # those of the good lever
 
 
+def test_a_check_that_might_have_been_skipped_still_cannot_peek_at_the_seeds(campaign):
+    marks = "@pytest.mark.skipif(False, reason='')\n@pytest.mark.mechanism"
+    campaign.gate(
+        "peek", tests=f"{marks}\ndef test_x(final): assert final.wins()\n{STANDARD_GATES}"
+    )
+    campaign.run()
+    assert campaign.verdicts() == {"peek": "error"}
+    assert "can read pilot, but not final" in campaign.rows()["peek"]["reason"]
+    assert not campaign.seeds_spent()
+
+
 def test_a_sound_test_is_not_taken_for_a_slip(campaign):
     tests = """
     def require(holds):
