@@ -5,6 +5,7 @@ one that lacks its `assert` would pass.
 """
 
 import ast
+import builtins
 import dis
 import inspect
 import textwrap
@@ -65,7 +66,7 @@ def wrong_fixtures(item: pytest.Function, trial: Trial, check: Check) -> Iterato
 
 
 def _undefined_names(function: FunctionType, code: CodeType) -> Iterator[tuple[int, str]]:
-    known = {*function.__globals__, *function.__builtins__}
+    known = {*function.__globals__, *vars(builtins)}
     for it in dis.get_instructions(code):
         if isinstance(it.argval, CodeType):
             yield from _undefined_names(function, it.argval)
